@@ -1,0 +1,43 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: setup demo test lint benchmark accuracy
+
+setup: .venv/installed
+
+.venv/installed: envs/requirements.txt envs/development.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r envs/development.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@$(BIN)/python -c "import open3d" || { \
+		echo "Open3D needs system libraries. On Debian or Ubuntu: apt-get install libgl1 libx11-6 libgomp1"; \
+		exit 1; }
+	@touch $@
+
+demo: setup
+	$(BIN)/snakemake --cores $(CORES)
+	@echo "The report is $(CURDIR)/results/surveys/pier/report.html"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+test: lint
+	$(BIN)/pytest
+
+# The peers get an environment of their own. pc-skeletor's contraction needs none of its extras.
+.venv-peers/installed: benchmarks/peers.txt envs/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -c envs/requirements.txt -r benchmarks/peers.txt
+	.venv-peers/bin/pip install --quiet --no-deps pc-skeletor==1.0.0
+	@touch $@
+
+benchmark: setup .venv-peers/installed
+	$(BIN)/python benchmarks/speed.py $(ONLY)
+
+accuracy: setup
+	$(BIN)/python benchmarks/accuracy.py $(SEEDS)
