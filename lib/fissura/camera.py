@@ -1,0 +1,92 @@
+"""An oriented photo.
+
+As in COLMAP, a camera looks along +z with x to the right and y down, and the centre of the first
+pixel is (0.5, 0.5).
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pycolmap
+from numpy.typing import NDArray
+
+
+def unit(vectors: NDArray) -> NDArray:
+    length = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.maximum(length, np.finfo(length.dtype).tiny)
+
+
+def pixel_grid(columns: NDArray, rows: NDArray) -> NDArray:
+    """All (x, y) pairs, as (rows, columns, 2)."""
+    return np.stack(np.meshgrid(columns, rows), axis=-1)
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Any of COLMAP's lens models."""
+
+    model: str
+    width: int
+    height: int
+    params: tuple[float, ...]
+
+    @classmethod
+    def of(cls, camera: pycolmap.Camera) -> "Lens":
+        return cls(camera.model_name, camera.width, camera.height, tuple(camera.params.tolist()))
+
+    @cached_property
+    def camera(self) -> pycolmap.Camera:
+        return pycolmap.Camera(
+            model=self.model, width=self.width, height=self.height, params=self.params
+        )
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
+    def focal_px(self) -> float:
+        return float(self.camera.mean_focal_length())
+
+    @cached_property
+    def field(self) -> NDArray:
+        """Rays (n, 3) spread over the whole photo, out to its corners."""
+        grid = pixel_grid(np.linspace(0, self.width, 33), np.linspace(0, self.height, 33))
+        rays = self.rays(grid).reshape(-1, 3)
+        return rays[np.isfinite(rays).all(1)]
+
+    def rays(self, pixels: NDArray) -> NDArray:
+        """Unit directions (..., 3) in the camera's frame, for pixels (..., 2)."""
+        rays = self.camera.cam_ray_from_img(np.reshape(pixels, (-1, 2)))
+        return np.reshape(rays, (*pixels.shape[:-1], 3))
+
+    def project(self, directions: NDArray) -> NDArray:
+        """Pixels (..., 2) of directions in the camera's frame; NaN well outside the field.
+
+        A distortion polynomial folds back there, and would put what lies beside the camera into
+        the photo.
+        """
+        flat = np.reshape(directions, (-1, 3))
+        pixels = np.reshape(self.camera.img_from_cam(flat), (-1, 2))
+        widest = np.arccos(self.field[:, 2].min())
+        pixels[unit(flat)[:, 2] < np.cos(1.03 * widest)] = np.nan
+        return pixels.reshape(*directions.shape[:-1], 2)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    name: str
+    lens: Lens
+    rotation: NDArray  # camera from world
+    centre: NDArray
+
+    def local(self, points: NDArray) -> NDArray:
+        return (points - self.centre) @ self.rotation.T
+
+    def project(self, points: NDArray) -> NDArray:
+        return self.lens.project(self.local(points))
+
+    def rays(self, pixels: NDArray) -> NDArray:
+        """Unit directions in the world."""
+        return self.lens.rays(pixels) @ self.rotation

@@ -1,0 +1,47 @@
+"""Labelled points, and the defects made of them. Lengths are in the cameras' own unit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """The surface's points, followed by the points cast from damaged pixels."""
+
+    points: NDArray
+    normals: NDArray
+    label: NDArray  # IGNORE where no view counts
+    confidence: NDArray
+    views: NDArray  # how many views count
+    best_view: NDArray  # -1 where none does
+    pixel: NDArray  # the ground pixel size in the best view
+    surface_count: int
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    kind: str
+    members: NDArray  # into the cloud
+    pixel: float
+
+
+@dataclass(frozen=True, eq=False)
+class Defect(Cluster):
+    polylines: list[NDArray]  # a crack's unbranched pieces, or an area's closed rings
+    area: float | None = None
+    parts: tuple[int, ...] = ()  # of exposed rebar: its members' places among the areas
+
+    @property
+    def length(self) -> float:
+        return sum(float(np.linalg.norm(np.diff(p, axis=0), axis=1).sum()) for p in self.polylines)
+
+
+@dataclass(frozen=True, eq=False)
+class Widths:
+    """Samples along one crack."""
+
+    points: NDArray
+    width: NDArray  # NaN where the photo does not resolve it
+    view: NDArray

@@ -1,0 +1,222 @@
+"""The configuration: one strict schema that holds every default."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from fissura.errors import InputError
+
+NAME_PATTERN = r"\w[\w.\-]*"
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
+DEFAULT_MODEL = "default"
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text):
+        raise ValueError("a name becomes a folder, so use only letters, digits, _, . and -")
+    return text
+
+
+def _as_text(value: object) -> object:
+    """YAML reads a name or a folder such as 2025 as a number."""
+    return str(value) if type(value) is int else value
+
+
+def _lower(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _filled(value: object) -> object:
+    if isinstance(value, str) and not value.strip():
+        raise ValueError("the path is empty; give one or remove the key")
+    return _as_text(value)
+
+
+Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_name)]
+Location = Annotated[Path, BeforeValidator(_filled), AfterValidator(Path.expanduser)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+DamageClass = Literal["crack", "spalling", "corrosion"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, 1, 0)[0]
+                raise ValueError(f"unknown key '{key}'; the nearest known key is '{nearest}'")
+        return given
+
+
+class Markers(Section):
+    dictionary: Annotated[
+        str,
+        AfterValidator(str.upper),
+        Field(
+            pattern=r"(?i)^DICT_((4X4|5X5|6X6|7X7)_(50|100|250|1000)|ARUCO_ORIGINAL"
+            r"|APRILTAG_(16H5|25H9|36H10|36H11))$"
+        ),
+    ] = "DICT_4X4_100"
+    size_mm: float = Field(gt=0)
+
+
+class Scale(Section):
+    unit: Annotated[Literal["m", "cm", "mm", "ft", "us-ft"] | None, BeforeValidator(_lower)] = None
+    positions: Location | None = None
+    markers: Markers | None = None
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError("give exactly one of unit, positions and markers")
+        return self
+
+
+class Example(Section):
+    seed: int = Field(default=1, ge=0)
+    damaged: bool = True
+    photo_width_px: int = Field(default=1600, ge=400, le=6000)
+
+
+class Reconstruction(Section):
+    features: int = Field(default=2500, ge=200)
+    max_size_px: int = Field(default=2000, ge=400)
+    neighbours: int = Field(default=6, ge=1)
+    lens: Literal["SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE"] = (
+        "RADIAL"
+    )
+
+
+class Stereo(Section):
+    max_size_px: int = Field(default=1600, ge=200)
+    neighbours: int = Field(default=4, ge=1, le=16)
+
+
+class Colorization(Section):
+    weighting: Literal["default", "paper"] = "default"
+
+
+class Clustering(Section):
+    radius_px: float = Field(default=8, gt=0)
+    min_points: int = Field(default=8, ge=1)
+    min_extent_px: float = Field(default=40, ge=0)
+
+
+class Width(Section):
+    step_mm: float = Field(default=10, ge=0.5)
+
+
+class Outline(Section):
+    alpha_radius_px: float = Field(default=8, gt=0)
+
+
+class Survey(Section):
+    photos: Location | None = None
+    example: Example | None = None
+    cameras: Location | None = None
+    surface: Location | None = None
+    labels: Location | None = None
+    model: Name = DEFAULT_MODEL
+    scale: Scale | None = None
+    truth: Location | None = None
+    reconstruction: Reconstruction = Reconstruction()
+    stereo: Stereo = Stereo()
+    colorization: Colorization = Colorization()
+    clustering: Clustering = Clustering()
+    width: Width = Width()
+    outline: Outline = Outline()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.photos is None) == (self.example is None):
+            raise ValueError("give 'photos', the folder of photos, or else 'example'")
+        if self.surface and not self.cameras:
+            raise ValueError("'surface' needs 'cameras' in the same frame")
+        if self.scale and self.scale.unit and not self.cameras:
+            raise ValueError(
+                "'scale: unit' describes given 'cameras'; photos alone have no unit, "
+                "so use 'markers' or 'positions'"
+            )
+        if self.labels and self.model != DEFAULT_MODEL:
+            raise ValueError("'labels' takes the place of a model; remove 'labels' or 'model'")
+        if self.truth and not self.scale:
+            raise ValueError("'truth' needs a 'scale', since its tolerances are in metres")
+        return self
+
+
+class Source(Section):
+    """One folder of `images/` and `masks/`, and what its labellers drew."""
+
+    classes: tuple[DamageClass, ...] = ("crack", "spalling", "corrosion")
+    classes_where_drawn: tuple[DamageClass, ...] = ()
+    weight: float = Field(default=1, gt=0)
+    zoom: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.5, 1.5)
+    backdrop: bool = False
+    group: re.Pattern[str] = re.compile(".*")
+    held_out: re.Pattern[str] | None = None
+
+
+class Model(Section):
+    architecture: Literal["default"] = "default"
+    data: Location | None = None
+    weights: Location | None = None
+    sources: dict[str, Source] = {}
+    start: Literal["default", "imagenet", "scratch"] = "default"
+    steps: int = Field(default=2000, ge=1)
+    learning_rate: float = Field(default=0.0005, gt=0)
+    generated_share: Share = 0.25
+    held_out_share: Share = 0.15
+    seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if (self.data is None) == (self.weights is None):
+            raise ValueError("give 'data' to train on, or else trained 'weights'")
+        return self
+
+
+class Config(Section):
+    surveys: dict[Name, Survey] = {}
+    models: dict[Name, Model] = {}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.surveys and not self.models:
+            raise ValueError(
+                "nothing to do; add a survey, as in surveys: {pier: {photos: photos/}}"
+            )
+        if DEFAULT_MODEL in self.models:
+            raise ValueError(f"'{DEFAULT_MODEL}' is the shipped model; give yours another name")
+        for name, survey in self.surveys.items():
+            if survey.model not in (known := [DEFAULT_MODEL, *self.models]):
+                raise ValueError(
+                    f"surveys.{name}.model: '{survey.model}' is not among {', '.join(known)}"
+                )
+        return self
+
+
+def parse(given: Mapping[str, Any], origin: str = "the configuration") -> Config:
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        mistakes = (
+            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]]))
+            for e in error.errors()
+        )
+        text = "; ".join(mistakes).replace("Value error, ", "")
+        raise InputError(f"Mend {origin}: {text}.") from None

@@ -1,0 +1,1 @@
+"""Readers and writers. Nothing else knows a file format."""

@@ -1,0 +1,79 @@
+"""COLMAP models, text or binary."""
+
+from pathlib import Path
+
+import numpy as np
+import pycolmap
+
+from fissura.camera import Lens, View
+from fissura.errors import InputError
+
+
+def _model_folder(path: Path) -> Path:
+    """`path` may be the model, one of its files, or a project folder that holds one model."""
+    folder = path.parent if path.is_file() else path
+    for pattern in ("", "sparse/", "*/", "sparse/*/"):
+        files = [*folder.glob(f"{pattern}cameras.bin"), *folder.glob(f"{pattern}cameras.txt")]
+        models = sorted({file.parent for file in files})
+        if len(models) == 1:
+            return models[0]
+        if models:
+            raise InputError(
+                f"{path} holds several COLMAP models: {', '.join(map(str, models))}. "
+                "Set 'cameras' to one of them."
+            )
+    raise InputError(f"{path} holds no COLMAP model. It needs cameras and images, as .txt or .bin.")
+
+
+def read_model(path: Path) -> pycolmap.Reconstruction:
+    folder = _model_folder(path)
+    try:
+        model = pycolmap.Reconstruction(folder)
+    except (ValueError, IndexError, RuntimeError, MemoryError) as error:
+        raise InputError(
+            f"{folder} is not a whole COLMAP model ({str(error).strip()}). Export it again."
+        ) from None
+    if not model.num_reg_images():
+        raise InputError(f"{folder} has no oriented photos. Export the model again.")
+    if any(camera.is_spherical() for camera in model.cameras.values()):
+        raise InputError(f"{folder} holds panoramas. Cut them into perspective photos first.")
+    return model
+
+
+def write_model(folder: Path, model: pycolmap.Reconstruction) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    model.write_binary(folder)  # the text form cannot hold a name with a space
+
+
+def views_of(model: pycolmap.Reconstruction) -> list[View]:
+    """The oriented photos, by name."""
+    lenses = {number: Lens.of(camera) for number, camera in model.cameras.items()}
+    images = sorted((model.image(number) for number in model.reg_image_ids()), key=lambda i: i.name)
+    return [
+        View(
+            image.name,
+            lenses[image.camera_id],
+            image.cam_from_world().rotation.matrix(),
+            np.array(image.projection_center()),
+        )
+        for image in images
+    ]
+
+
+def read_views(folder: Path) -> list[View]:
+    return views_of(read_model(folder))
+
+
+def model_of(views: list[View]) -> pycolmap.Reconstruction:
+    """A model of cameras alone."""
+    model = pycolmap.Reconstruction()
+    numbers = {lens: n for n, lens in enumerate(dict.fromkeys(view.lens for view in views), 1)}
+    for lens, number in numbers.items():
+        camera = pycolmap.Camera(lens.camera.todict())
+        camera.camera_id, camera.has_prior_focal_length = number, True
+        model.add_camera_with_trivial_rig(camera)
+    for number, view in enumerate(views, 1):
+        pose = pycolmap.Rigid3d(pycolmap.Rotation3d(view.rotation), -view.rotation @ view.centre)
+        image = pycolmap.Image(name=view.name, camera_id=numbers[view.lens], image_id=number)
+        model.add_image_with_trivial_frame(image, pose)
+    return model

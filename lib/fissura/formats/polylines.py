@@ -1,0 +1,71 @@
+"""Named groups of 3D polylines, as OBJ."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from fissura.errors import InputError
+
+
+def write_polylines(path: Path, groups: Mapping[str, Sequence[NDArray]]) -> None:
+    """An `o` per group and an `l` per polyline. Lines that meet share their vertex."""
+    lines = ["# Fissura polylines"]
+    before = 0
+    for name, polylines in groups.items():
+        numbers: dict[str, int] = {}
+        elements = [
+            [
+                numbers.setdefault("v {:.6f} {:.6f} {:.6f}".format(*p), len(numbers))
+                for p in polyline
+            ]
+            for polyline in polylines
+        ]
+        lines += [f"o {name}", *numbers]
+        lines += ["l " + " ".join(str(before + 1 + n) for n in element) for element in elements]
+        before += len(numbers)
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def read_polylines(path: Path) -> list[list[NDArray]]:
+    """The polylines of each object. In a file without objects, lines that meet form one."""
+    vertices: list[list[float]] = []
+    objects: list[list[list[int]]] = [[]]
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
+        kind, *values = line.partition("#")[0].split() or [""]
+        try:
+            if kind == "v":
+                x, y, z = np.asarray_chkfinite(values[:3], float)
+                vertices.append([x, y, z])
+            elif kind == "o":
+                objects.append([])
+            elif kind == "l":
+                given = [int(value.partition("/")[0]) for value in values]
+                if len(given) < 2 or not all(0 < abs(i) <= len(vertices) for i in given):
+                    raise ValueError
+                objects[-1].append([i - 1 if i > 0 else len(vertices) + i for i in given])
+        except ValueError:
+            raise InputError(
+                f"{path}, line {number}: '{line[:60]}' is not a valid OBJ vertex or polyline. "
+                "Export the file again."
+            ) from None
+    if vertices and not any(objects):
+        raise InputError(f"{path} has vertices but no 'l' lines. Export polylines, not a mesh.")
+    points = np.array(vertices)
+    if len(objects) == 1 and objects[0]:
+        objects = _connected(objects[0], points)
+    return [[points[element] for element in elements] for elements in objects if elements]
+
+
+def _connected(elements: list[list[int]], points: NDArray) -> list[list[list[int]]]:
+    place = np.unique(points, axis=0, return_inverse=True)[1]
+    a, b = place[np.array([(element[0], other) for element in elements for other in element]).T]
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(len(points),) * 2)
+    part = connected_components(graph, directed=False)[1]
+    groups: dict[int, list[list[int]]] = {}
+    for element in elements:
+        groups.setdefault(part[place[element[0]]], []).append(element)
+    return list(groups.values())

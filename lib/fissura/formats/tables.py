@@ -1,0 +1,77 @@
+"""Tables that users type, and tables that they open in a spreadsheet."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from fissura.errors import InputError
+
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
+POSITION_COLUMNS = ("photo", "x", "y", "z")
+MAX_TABLE_BYTES = 50_000_000
+
+
+def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """Each row's line number and its cells under `columns`, below the line that names them."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise InputError(f"{path} is over {MAX_TABLE_BYTES // 10**6} MB. Is it the right file?")
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+        for delimiter in ",;\t|":
+            reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            for row in reader:
+                header = [cell.strip("# \t").lower() for cell in row]
+                if set(columns) <= set(header):
+                    return _cells(path, header, columns, [(reader.line_num, r) for r in reader])
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    raise InputError(
+        f"{path} has no line that names the columns. Begin it with {','.join(columns)}"
+    )
+
+
+def _cells(
+    path: Path, header: list[str], columns: Sequence[str], rows: list[tuple[int, list[str]]]
+) -> list[tuple[int, list[str]]]:
+    if repeated := [name for name in columns if header.count(name) > 1]:
+        raise InputError(f"{path} has two columns named {repeated[0]}. Remove one.")
+    places = [header.index(name) for name in columns]
+    filled = [(line, row) for line, row in rows if "".join(row).strip() and row[0][:1] != "#"]
+    for line, row in filled:
+        if len(row) <= max(places) or "".join(row[len(header) :]).strip():
+            raise InputError(
+                f"{path}, line {line}: {len(row)} cells, but {len(header)} columns. "
+                "With decimal commas, separate the cells by semicolons."
+            )
+    return [(line, [row[place].strip() for place in places]) for line, row in filled]
+
+
+def read_positions(path: Path) -> dict[str, list[float]]:
+    positions: dict[str, list[float]] = {}
+    for line, (photo, *cells) in read_rows(path, POSITION_COLUMNS):
+        for cell in cells:
+            if not NUMBER.fullmatch(cell):
+                raise InputError(
+                    f"{path}, line {line}: '{cell}' is not a plain number. "
+                    "Write metres, without a unit or thousands separators."
+                )
+        position = [float(cell.replace(",", ".")) for cell in cells]
+        if positions.setdefault(photo, position) != position:
+            raise InputError(f"{path}, line {line}: a second position for {photo}. Remove one.")
+    return positions
+
+
+def as_path_cell(name: str) -> str:
+    """A file's name, such that a spreadsheet does not take it for a formula."""
+    return f"./{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """None and NaN become empty cells."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        for row in rows:
+            writer.writerow(None if isinstance(c, float) and math.isnan(c) else c for c in row)

@@ -1,0 +1,70 @@
+"""The frame that results are written in."""
+
+import logging
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fissura.config import METRES_PER_UNIT
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    scale: float = 1.0
+    rotation: NDArray = field(default_factory=lambda: np.eye(3))
+    translation: NDArray = field(default_factory=lambda: np.zeros(3))
+
+    @classmethod
+    def fit(cls, source: NDArray, target: NDArray) -> "Similarity":
+        """Least squares, after Umeyama."""
+        a, b = source - source.mean(0), target - target.mean(0)
+        left, strengths, right = np.linalg.svd(b.T @ a)
+        signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
+        scale, rotation = float(strengths @ signs / (a * a).sum()), left * signs @ right
+        return cls(scale, rotation, target.mean(0) - scale * rotation @ source.mean(0))
+
+    def __call__(self, points: NDArray) -> NDArray:
+        return points @ (self.scale * self.rotation).T + self.translation
+
+    @property
+    def matrix(self) -> NDArray:
+        return np.vstack([np.c_[self.scale * self.rotation, self.translation], [0, 0, 0, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Residual:
+    name: str
+    error_mm: float
+    used: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    transform: Similarity = field(default_factory=Similarity)  # from the cameras' own frame
+    unit: str | None = None  # None: there is no scale
+    source: str | None = None
+    residuals: list[Residual] = field(default_factory=list)
+    problem: str | None = None  # why the source gave less than it should
+
+    @property
+    def metres(self) -> float | None:
+        """The length of one unit of the cameras' own frame."""
+        return self.transform.scale * METRES_PER_UNIT[self.unit] if self.unit else None
+
+    @property
+    def rms_mm(self) -> float | None:
+        errors = [residual.error_mm for residual in self.residuals if residual.used]
+        return float(np.sqrt(np.mean(np.square(errors)))) if errors else None
+
+    def warnings(self) -> list[str]:
+        texts = [self.problem] if self.problem else []
+        if self.unit and (rejected := [r.name for r in self.residuals if not r.used]):
+            texts.append(
+                f"Left out of the scale, as they disagree with the rest: {', '.join(rejected)}."
+            )
+        return texts
+
+    def log(self) -> None:
+        for text in self.warnings():
+            logging.getLogger(__name__).warning(text)

@@ -1,0 +1,30 @@
+"""What became of a survey's photos when they were oriented."""
+
+import logging
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Orientation:
+    used: list[str]
+    unregistered: list[str]
+    split_off: list[list[str]] = field(default_factory=list)  # groups joined only among themselves
+    error_px: float | None = None  # mean reprojection error, where there are tie points
+
+    def warnings(self) -> list[str]:
+        texts = [
+            f"The model split: {', '.join(group)} overlap each other but not the main model, and "
+            "were left out. Add photos that bridge the gap, or run them as a survey of their own."
+            for group in self.split_off
+        ]
+        if self.unregistered:
+            texts.append(
+                f"{len(self.unregistered)} photo(s) have no orientation and were left out: "
+                f"{', '.join(self.unregistered)}."
+            )
+        return texts
+
+    def log(self) -> None:
+        logging.getLogger(__name__).info("%d photos are oriented", len(self.used))
+        for text in self.warnings():
+            logging.getLogger(__name__).warning(text)

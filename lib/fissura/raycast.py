@@ -1,0 +1,43 @@
+"""Rays against a mesh, through Open3D."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import open3d as o3d
+from numpy.typing import NDArray
+
+from fissura.surface import Mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    distance: NDArray  # infinite where a ray meets nothing
+    normal: NDArray
+    triangle: NDArray
+    barycentric: NDArray  # the weights of the triangle's second and third corners
+
+
+class Caster:
+    """Casts on one thread, so that callers can work on several views at once."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        # Open3D casts in float32, which holds a millimetre only near the origin.
+        self._origin = mesh.vertices[:: len(mesh.vertices) // 1000 + 1].mean(0)
+        self._scene = o3d.t.geometry.RaycastingScene()
+        self._scene.add_triangles(
+            o3d.core.Tensor((mesh.vertices - self._origin).astype(np.float32)),
+            o3d.core.Tensor(mesh.triangles.astype(np.uint32)),
+        )
+        self.cast(self._origin, np.ones((1, 3)))  # the first cast builds the index; do it alone
+
+    def cast(self, start: NDArray, directions: NDArray) -> Hits:
+        """The first hit along each unit direction (..., 3). A NaN direction hits nothing."""
+        rays = np.empty((*directions.shape[:-1], 6), np.float32)
+        rays[..., :3], rays[..., 3:] = start - self._origin, directions
+        invalid = np.isnan(rays[..., 5])
+        rays[invalid] = 1
+        found = self._scene.cast_rays(o3d.core.Tensor.from_numpy(rays), nthreads=1)
+        keys = ("t_hit", "primitive_normals", "primitive_ids", "primitive_uvs")
+        hits = Hits(*(found[key].numpy() for key in keys))
+        hits.distance[invalid] = np.inf
+        return hits
