@@ -1,0 +1,1 @@
+"""Generators with exact truth, for the example, tests, training and benchmarks."""
