@@ -1,0 +1,73 @@
+"""Training crops: other scales, slants, light, lenses and compression than the photos have."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from fissura.classes import CRACK
+from fissura.segmentation.dataset import Sample
+
+CROP_PX = 320
+CENTRED_ON_DAMAGE = 0.6
+
+
+def is_damage(allowed: NDArray) -> NDArray:
+    return allowed & 1 == 0
+
+
+def warped(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int) -> Sample:
+    """A square crop at a random place, angle, slant and scale."""
+    scale = np.exp(rng.uniform(*np.log(zoom)))
+    extent = np.array(sample.allowed.shape[::-1])
+    margin = np.minimum(extent / 2, 0.4 * size / scale)
+    centre = rng.uniform(margin, extent - margin)
+    damage = np.argwhere(is_damage(sample.allowed[::4, ::4]))
+    if len(damage) and rng.random() < CENTRED_ON_DAMAGE:
+        centre = 4 * rng.choice(damage)[::-1] + rng.uniform(-0.35, 0.35, 2) * size / scale
+        centre = np.clip(centre, margin, extent - margin)
+
+    # Only the part in reach is resampled, and it is shrunk first so that it does not alias.
+    low = np.maximum(centre - size / scale, 0).astype(int)
+    high = (centre + size / scale).astype(int) + 1
+    part = np.s_[low[1] : high[1], low[0] : high[0]]
+    pixels, allowed = sample.pixels[part], sample.allowed[part]
+    crack = (allowed == 1 << CRACK).astype(np.uint8) * 255
+    if scale < 0.8:
+        pixels, crack = (cv2.GaussianBlur(a, (0, 0), 0.35 / scale) for a in (pixels, crack))
+
+    angle = rng.integers(4) * np.pi / 2 + (rng.uniform(-0.8, 0.8) if rng.random() < 0.5 else 0)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = scale * turn @ np.diag(rng.uniform(0.8, 1.15, 2) * [rng.choice([-1, 1]), 1])
+    matrix = np.c_[linear, size / 2 - linear @ (centre - low)]
+
+    def warp(image: NDArray, flags: int) -> NDArray:
+        return cv2.warpAffine(image, matrix, (size, size), None, flags, cv2.BORDER_REFLECT_101)
+
+    allowed = warp(allowed, cv2.INTER_NEAREST)
+    allowed[warp(crack, cv2.INTER_LINEAR) > 90] = 1 << CRACK  # a thin line stays unbroken
+    return Sample(warp(pixels, cv2.INTER_LINEAR), allowed)
+
+
+def rephotographed(pixels: NDArray, rng: Generator) -> NDArray:
+    """The same view as another camera might take it."""
+    if rng.random() < 0.6:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.3))
+    saturation, contrast = rng.uniform(0.55, 1.25), rng.uniform(0.65, 1.25)
+    gain = np.exp(rng.uniform(-0.45, 0.25) + rng.normal(0, 0.035, 3))
+    mix = gain[:, None] * contrast * (saturation * np.eye(3) + (1 - saturation) / 3)
+    pixels = cv2.transform(pixels, np.c_[mix, gain * (1 - contrast) * pixels[::8, ::8].mean()])
+    if rng.random() < 0.5:
+        grain = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.uniform(1, 6)
+        pixels = np.clip(pixels + grain, 0, 255).astype(np.uint8)
+    if rng.random() < 0.5:
+        _, data = cv2.imencode(
+            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96))]
+        )
+        pixels = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return pixels
+
+
+def crop(sample: Sample, rng: Generator, zoom: tuple[float, float]) -> Sample:
+    view = warped(sample, rng, zoom, CROP_PX)
+    return Sample(rephotographed(view.pixels, rng), view.allowed)

@@ -1,0 +1,121 @@
+"""The default network: a MobileNetV4 encoder under a light feature-pyramid decoder.
+
+The encoder's layers are named after the published ImageNet weights that training starts from.
+"""
+
+from collections import OrderedDict
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.fusion import fuse_conv_bn_eval
+
+from fissura.classes import CLASSES
+
+STRIDE = 32
+IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+
+# Per block: channels out, channels inside, first and middle depthwise kernels (0: none).
+STAGE_16 = [(96, 192, 5, 5), *[(96, 192, 0, 3)] * 4, (96, 384, 3, 0)]
+STAGE_32 = [(128, 576, 3, 3), (128, 512, 5, 5), (128, 512, 0, 5), (128, 384, 0, 5)]
+
+
+class Conv(nn.Module):
+    """Convolution, batch normalisation and an optional ReLU."""
+
+    def __init__(
+        self, given: int, out: int, size: int, stride: int = 1, groups: int = 1, relu: bool = True
+    ) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(given, out, size, stride, size // 2, groups=groups, bias=False)
+        self.bn: nn.Module = nn.BatchNorm2d(out)
+        self.relu = relu
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.bn(self.conv(x))
+        return x.relu_() if self.relu else x
+
+
+class Bottleneck(nn.Sequential):
+    """MobileNetV4's universal inverted bottleneck."""
+
+    def __init__(self, given: int, out: int, inside: int, first: int, middle: int, stride: int):
+        layers: OrderedDict[str, nn.Module] = OrderedDict()
+        if first:
+            layers["dw_start"] = Conv(given, given, first, groups=given, relu=False)
+        layers["pw_exp"] = Conv(given, inside, 1)
+        if middle:
+            layers["dw_mid"] = Conv(inside, inside, middle, stride, groups=inside)
+        layers["pw_proj"] = Conv(inside, out, 1, relu=False)
+        super().__init__(layers)
+        self.residual = stride == 1
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = super().forward(x)
+        return x + y if self.residual else y
+
+
+def _stage(given: int, blocks: list[tuple[int, int, int, int]]) -> nn.Sequential:
+    first, *rest = blocks
+    return nn.Sequential(Bottleneck(given, *first, 2), *(Bottleneck(b[0], *b, 1) for b in rest))
+
+
+def _doubled(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2.0)
+
+
+class Network(nn.Module):
+    """Normalised RGB (N, 3, H, W) to class logits (N, 4, H, W); H and W divide by STRIDE."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = Conv(3, 32, 3, 2)
+        self.blocks = nn.ModuleList(
+            [
+                nn.Sequential(Conv(32, 32, 3, 2), Conv(32, 32, 1)),
+                nn.Sequential(Conv(32, 96, 3, 2), Conv(96, 64, 1)),
+                _stage(64, STAGE_16),
+                _stage(96, STAGE_32),
+            ]
+        )
+        self.up_32 = Conv(128, 96, 3)
+        self.up_16 = Conv(96, 64, 3)
+        self.up_8 = Conv(64, 32, 3)
+        self.up_4 = Conv(32, 32, 3)
+        # Each half-resolution cell predicts its four pixels, so no layer runs at full resolution.
+        self.head = nn.Conv2d(32, 4 * len(CLASSES), 3, padding=1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        skips = [self.stem(x)]
+        for block in self.blocks:
+            skips.append(block(skips[-1]))
+        x = skips.pop()
+        for up in (self.up_32, self.up_16, self.up_8, self.up_4):
+            x = _doubled(up(x)).add_(skips.pop())
+        return functional.pixel_shuffle(self.head(x), 2)
+
+    def fused(self) -> "Network":
+        """Fold each normalisation into its convolution, in place, for inference."""
+        for layer in self.eval().modules():
+            if isinstance(layer, Conv) and isinstance(layer.bn, nn.BatchNorm2d):
+                layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), nn.Identity()
+        return self
+
+
+def normalised(pixels: Tensor, dtype: torch.dtype) -> Tensor:
+    """8-bit RGB (N, H, W, 3) as the network's input, with channels last in memory."""
+    mean, deviation = (
+        torch.tensor(values, device=pixels.device).repeat(pixels.shape[2])
+        for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
+    )
+    rows = (pixels.flatten(2) - mean).div_(deviation)  # whole rows vectorise; triples do not
+    return rows.to(dtype).view(pixels.shape).permute(0, 3, 1, 2)
+
+
+def best_device() -> tuple[torch.device, torch.dtype]:
+    """The fastest device here, and bfloat16 where its hardware has it; emulation is slower."""
+    if torch.cuda.is_available():
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.device("cuda"), torch.bfloat16 if native else torch.float32
+    native = torch.cpu._is_avx512_bf16_supported()
+    return torch.device("cpu"), torch.bfloat16 if native else torch.float32
