@@ -1,0 +1,1 @@
+"""From overlapping photos to measured defects."""

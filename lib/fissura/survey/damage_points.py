@@ -1,0 +1,57 @@
+"""Points that follow the damage: marked pixels, cast onto the surface.
+
+They have the photos' resolution wherever there is damage, however coarse the surface is.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fissura.camera import View
+from fissura.classes import CORROSION, CRACK, SPALLING
+from fissura.parallel import mapped
+from fissura.probabilities import CERTAIN, Probabilities
+from fissura.raycast import Caster
+from fissura.voxels import voxel_keys
+
+CAST_ABOVE = int(0.4 * CERTAIN)  # below a half, so that the vote of all views draws the edge
+AREA_STRIDE_PX = 2
+MIN_COSINE = 0.2  # at a flatter angle, a small error of the surface moves a point far along it
+
+Points = tuple[NDArray, NDArray, NDArray]  # positions, normals and voxel keys
+
+
+def _cast(caster: Caster, view: View, marks: Probabilities) -> Points:
+    crack = marks.tiles[..., CRACK] > CAST_ABOVE
+    area = np.zeros_like(crack)
+    sparse = np.s_[:, ::AREA_STRIDE_PX, ::AREA_STRIDE_PX]
+    area[sparse] = marks.tiles[sparse][..., [SPALLING, CORROSION]].sum(-1) > CAST_ABOVE
+    thin, broad = marks.pixels(crack), marks.pixels(area & ~crack)
+    rays = view.rays(np.r_[thin, broad])
+    hits = caster.cast(view.centre, rays)
+    good = np.abs(np.einsum("ij,ij->i", rays, hits.normal)) > MIN_COSINE
+    stride = np.repeat([1, AREA_STRIDE_PX], [len(thin), len(broad)])[good]
+    points = view.centre + rays[good] * hits.distance[good, None]
+    # Views at like distances share a voxel size, and so do not pile their points up.
+    octave = np.round(np.log2(stride * hits.distance[good] / view.lens.focal_px))
+    keys = voxel_keys(points, 2.0 ** octave[:, None]) + octave.astype(np.int64).view(np.uint64)
+    return points, hits.normal[good], keys
+
+
+def _merged(batches: list[Points]) -> Points:
+    points, normals, keys = (np.concatenate(column) for column in zip(*batches, strict=True))
+    first = np.sort(np.unique(keys, return_index=True)[1])
+    return points[first], normals[first], keys[first]
+
+
+def damage_points(
+    caster: Caster, views: list[View], read: Callable[[str], Probabilities]
+) -> tuple[NDArray, NDArray]:
+    """Positions and normals, about a pixel apart on cracks and two on areas."""
+    batches: list[Points] = []
+    for batch in mapped(lambda view: _cast(caster, view, read(view.name)), views, "Casting damage"):
+        batches.append(batch)
+        if sum(len(later[0]) for later in batches[1:]) > max(len(batches[0][0]), 2_000_000):
+            batches = [_merged(batches)]
+    return _merged(batches)[:2]

@@ -1,0 +1,103 @@
+"""The register: defects numbered, measured in metres and placed in the results' frame."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import median_filter
+from scipy.spatial import KDTree
+
+from fissura.camera import View
+from fissura.classes import DEFECT_CLASSES
+from fissura.cloud import Cloud, Defect, Widths
+from fissura.frame import Frame
+from fissura.register import Entry, WidthSample
+
+MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
+
+
+def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, list[NDArray]]:
+    """Of the views that are best for some part of the defect, one that shows the most of it.
+
+    Also which vertices face that view.
+    """
+    vertices = np.concatenate(defect.polylines)
+    near = defect.members[KDTree(cloud.points[defect.members]).query(vertices)[1]]
+    seen_from = np.array([views[number].centre for number in cloud.best_view[near]])
+    side = np.sign((cloud.normals[near] * (seen_from - vertices)).sum(1, keepdims=True))
+    candidates, votes = np.unique(cloud.best_view[defect.members], return_counts=True)
+
+    def facing(view: View) -> NDArray:
+        return (side * cloud.normals[near] * (view.centre - vertices)).sum(1) > 0
+
+    def merit(pair: tuple[int, int]) -> tuple[float, int]:
+        view = views[pair[0]]
+        pixels = view.project(vertices)
+        shown = ((pixels >= 0) & (pixels < view.lens.size)).all(1) & facing(view)
+        return round(shown.mean(), 1), pair[1]
+
+    often = votes >= votes.max() / 10
+    best = views[max(zip(candidates[often], votes[often], strict=True), key=merit)[0]]
+    return best.name, np.split(facing(best), np.cumsum([len(p) for p in defect.polylines])[:-1])
+
+
+def _with_widths(entry: Entry, widths: Widths, views: list[View], frame: Frame) -> Entry:
+    millimetres: NDArray = widths.width * 1000 * (frame.metres or np.nan)
+    samples = [
+        WidthSample(position, None if np.isnan(width) else float(width), views[view].name)
+        for position, width, view in zip(
+            frame.transform(widths.points), millimetres, widths.view, strict=True
+        )
+    ]
+    known = millimetres[np.isfinite(millimetres)]
+    if len(known) < MIN_MEASURED_SHARE * len(millimetres):
+        return replace(entry, widths=samples)
+    # One sample alone may be a pore beside the crack.
+    widest = max(median_filter(known, 3, mode="mirror").max(), known.mean())
+    return replace(
+        entry, widths=samples, mean_width_mm=float(known.mean()), max_width_mm=float(widest)
+    )
+
+
+def build_register(
+    cloud: Cloud,
+    cracks: list[Defect],
+    widths: list[Widths],
+    areas: list[Defect],
+    views: list[View],
+    frame: Frame,
+) -> list[Entry]:
+    """Numbered from 1 by class, and the largest first."""
+    defects, metres = [*areas, *cracks], frame.metres
+
+    def rank(index: int) -> tuple[int, float]:
+        return DEFECT_CLASSES.index(defects[index].kind), -(
+            defects[index].area or defects[index].length
+        )
+
+    ids = {index: n for n, index in enumerate(sorted(range(len(defects)), key=rank), 1)}
+    entries = []
+    for index, number in ids.items():
+        defect = defects[index]
+        points = cloud.points[defect.members]
+        # The middle of a bent defect may lie in the air, so take its own nearest point.
+        middle = points[np.linalg.norm(points - points.mean(0), axis=1).argmin()]
+        entry = Entry(
+            number,
+            defect.kind,
+            float(cloud.confidence[defect.members].mean()),
+            frame.transform(middle),
+            [frame.transform(line) for line in defect.polylines],
+            int(np.median(cloud.views[defect.members])),
+            *_best_photo(cloud, defect, views),
+            defect.members,
+            parts=tuple(ids[part] for part in defect.parts),
+        )
+        length_m = defect.length * metres if metres else None
+        if index < len(areas):
+            area_m2 = defect.area * metres**2 if metres and defect.area else None
+            entries.append(replace(entry, area_m2=area_m2, perimeter_m=length_m))
+        else:
+            entry = replace(entry, length_m=length_m, branches=len(defect.polylines))
+            entries.append(_with_widths(entry, widths[index - len(areas)], views, frame))
+    return entries

@@ -1,0 +1,141 @@
+"""The compiled core of colorization.
+
+Numba's cache notices changes to this file alone, so all that is compiled together stays in it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, IGNORE, SPALLING
+from fissura.probabilities import CERTAIN, TILE
+from fissura.survey.visibility import Sight
+
+MISALIGNMENT_PX = 2
+DOUBT = 0.8
+POINTS_PER_TASK = 250_000
+
+
+class Votes(NamedTuple):
+    classes: NDArray  # (n, classes), weighted probabilities
+    views: NDArray
+    best_view: NDArray
+    best_weight: NDArray
+    pixel: NDArray
+
+
+class Marks(NamedTuple):
+    grid: NDArray  # of tile numbers
+    tiles: NDArray
+    near_crack: NDArray  # per tile: a crack in it or beside it
+
+
+@njit(inline="always")
+def _between(a: float, b: float, c: float, d: float, across: float, down: float) -> float:
+    top = a + (b - a) * across
+    return top + (c + (d - c) * across - top) * down
+
+
+@njit(inline="always", error_model="numpy")
+def _locate(sight: Sight, x: float, y: float, z: float, distance: float) -> tuple[float, float]:
+    """The pixel of the point (x, y, z) from the camera; (-1, -1) if it is outside or hidden."""
+    r, t, n = sight.rotation, sight.table, sight.nearness
+    cells = len(t) - 1
+    scale = cells / 2 / (sight.reach * (r[2, 0] * x + r[2, 1] * y + r[2, 2] * z + distance))
+    across = (r[0, 0] * x + r[0, 1] * y + r[0, 2] * z) * scale + cells / 2
+    down = (r[1, 0] * x + r[1, 1] * y + r[1, 2] * z) * scale + cells / 2
+    if not (0 <= across < cells and 0 <= down < cells):
+        return -1.0, -1.0
+    i, j = int(down), int(across)
+    across, down = across - j, down - i
+    u = _between(t[i, j, 0], t[i, j + 1, 0], t[i + 1, j, 0], t[i + 1, j + 1, 0], across, down)
+    v = _between(t[i, j, 1], t[i, j + 1, 1], t[i + 1, j, 1], t[i + 1, j + 1, 1], across, down)
+    if not (0 <= u < sight.width and 0 <= v < sight.height):
+        return -1.0, -1.0
+    # Interpolating across an edge hides a cell's worth of what lies behind it: the safe side.
+    across, down = u / sight.cell_px, v / sight.cell_px
+    i, j = int(down), int(across)
+    nearness = _between(n[i, j], n[i, j + 1], n[i + 1, j], n[i + 1, j + 1], across - j, down - i)
+    margin = sight.margin_px / sight.focal_px * distance + sight.roughness
+    if (distance - margin) * nearness > 1:
+        return -1.0, -1.0
+    return u, v
+
+
+@njit(inline="always")
+def _strongest_crack(marks: Marks, column: int, row: int, width: int, height: int) -> int:
+    strongest = 0
+    for y in range(max(row - MISALIGNMENT_PX, 0), min(row + MISALIGNMENT_PX + 1, height)):
+        for x in range(max(column - MISALIGNMENT_PX, 0), min(column + MISALIGNMENT_PX + 1, width)):
+            tile = marks.grid[y // TILE, x // TILE]
+            strongest = max(strongest, marks.tiles[tile, y % TILE, x % TILE, CRACK])
+    return strongest
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def vote(
+    points: NDArray,
+    normals: NDArray,
+    votes: Votes,
+    number: int,
+    sight: Sight,
+    marks: Marks,
+    paper: bool,
+    min_cosine: float,
+    start: int,
+) -> None:
+    """Add one view's votes for a run of points."""
+    centre_x, centre_y, centre_z = sight.centre
+    for i in range(start, min(start + POINTS_PER_TASK, len(points))):
+        x, y, z = points[i, 0] - centre_x, points[i, 1] - centre_y, points[i, 2] - centre_z
+        distance = np.sqrt(x * x + y * y + z * z)
+        cosine = abs(x * normals[i, 0] + y * normals[i, 1] + z * normals[i, 2]) / distance
+        if not cosine > min_cosine:
+            continue
+        u, v = _locate(sight, x, y, z, distance)
+        if u < 0:
+            continue
+        column, row = int(u), int(v)
+        tile, down, across = marks.grid[row // TILE, column // TILE], row % TILE, column % TILE
+        total = 0
+        for code in range(len(CLASSES)):
+            total += marks.tiles[tile, down, across, code]
+        if total == 0:
+            continue
+        pixel = distance / sight.focal_px
+        # The paper's 1 / N is the same for all of a point's views, and so cancels.
+        weight = 1.0 if paper else (cosine / pixel) ** 2
+        rest = weight
+        if not paper and marks.near_crack[row // TILE, column // TILE]:
+            own = marks.tiles[tile, down, across, CRACK]
+            gain = _strongest_crack(marks, column, row, sight.width, sight.height) - own
+            share = gain / max(CERTAIN - own, 1)
+            votes.classes[i, CRACK] += weight * share * CERTAIN
+            rest = weight * (1 - share)
+        for code in range(len(CLASSES)):
+            votes.classes[i, code] += rest * marks.tiles[tile, down, across, code]
+        votes.views[i] += 1
+        merit = cosine
+        if not paper:
+            # A view that marks no damage there may be blocked by something too thin to mesh.
+            merit = weight * (1 - DOUBT * marks.tiles[tile, down, across, BACKGROUND] / total)
+        if merit > votes.best_weight[i]:
+            votes.best_weight[i], votes.best_view[i], votes.pixel[i] = merit, number, pixel
+
+
+@njit(cache=True, nogil=True)
+def winners(classes: NDArray, paper: bool) -> tuple[NDArray, NDArray]:
+    label, confidence = np.full(len(classes), IGNORE, np.uint8), np.zeros(len(classes), np.float32)
+    for i, votes in enumerate(classes):
+        total = votes.sum()
+        if total > 0:
+            label[i] = votes.argmax()
+            confidence[i] = votes[label[i]] / total
+            # Views that differ only on whether it is spall or rust must not lose to background.
+            area = votes[SPALLING] + votes[CORROSION]
+            if not paper and area > max(votes[BACKGROUND], votes[CRACK]):
+                label[i] = SPALLING if votes[SPALLING] >= votes[CORROSION] else CORROSION
+                confidence[i] = area / total
+    return label, confidence
