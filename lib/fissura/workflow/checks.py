@@ -1,0 +1,77 @@
+"""The configuration of a run, checked before any job starts."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fissura.config import Config, parse
+from fissura.errors import InputError
+from fissura.formats.folders import find_labels, find_photos
+from fissura.formats.tables import read_positions
+from fissura.workflow import ROOT
+
+EXAMPLES = ROOT / "config" / "config.yaml"
+
+
+def _check_path(key: str, path: Path | None, kind: str, written: list[Path]) -> None:
+    if path is None:
+        return
+    if not {"file": path.is_file, "folder": path.is_dir, "file or folder": path.exists}[kind]():
+        raise InputError(
+            f"{key}: there is no {kind} {path}. "
+            f"Paths are relative to the working directory, {Path.cwd()}."
+        )
+    for folder in written:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{key}: {path} lies in {folder}, which the workflow overwrites. "
+                "Copy it elsewhere, and give the copy."
+            )
+        if folder.resolve().is_relative_to(path.resolve()):
+            raise InputError(
+                f"{key}: {path} contains {folder}, so the workflow would write among your files. "
+                "Move them to a folder of their own."
+            )
+
+
+def _check_paths(config: Config) -> None:
+    written = [Path(top, "surveys", name) for top in ("work", "results") for name in config.surveys]
+    written += [Path("results/models", name) for name, model in config.models.items() if model.data]
+    for name, survey in config.surveys.items():
+        positions = survey.scale.positions if survey.scale else None
+        for key, path, kind in (
+            ("photos", survey.photos, "folder"),
+            ("cameras", survey.cameras, "file or folder"),
+            ("surface", survey.surface, "file"),
+            ("labels", survey.labels, "folder"),
+            ("scale.positions", positions, "file"),
+            ("truth", survey.truth, "folder"),
+        ):
+            _check_path(f"surveys.{name}.{key}", path, kind, written)
+        if survey.photos:
+            photos = find_photos(survey.photos)
+            if survey.labels:
+                find_labels(survey.labels, photos)
+        if positions:
+            read_positions(positions)
+    for name, model in config.models.items():
+        _check_path(f"models.{name}.data", model.data, "folder", written)
+        _check_path(f"models.{name}.weights", model.weights, "file", written)
+
+
+def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
+    """What Snakemake read from `files` and the command line; the examples only if that is nothing.
+
+    Snakemake's own `configfile:` would merge the examples into a user's project.
+    """
+    if not given and not files:
+        if Path("config.yaml").exists() and Path.cwd() != ROOT:
+            raise InputError(
+                "config.yaml was not passed to Snakemake. Add --configfile config.yaml."
+            )
+        given, files = yaml.safe_load(EXAMPLES.read_text("utf-8")), [EXAMPLES]
+    config = parse(given, " and ".join(dict.fromkeys(map(str, files))) or "--config")
+    _check_paths(config)
+    return config

@@ -1,0 +1,122 @@
+# The checked configuration, and the helpers that wire it into rules.
+
+import os
+import re
+import sys
+import time
+from pathlib import Path
+
+# A checkout runs its own library, in this process and in the jobs, whatever else is installed.
+LIB = Path(str(workflow.current_basedir)).parent / "lib"
+if LIB.is_dir():
+    sys.path.insert(0, str(LIB))
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(LIB), os.getenv("PYTHONPATH")])))
+
+from fissura.classes import DEFECT_CLASSES
+from fissura.config import DEFAULT_MODEL, NAME_PATTERN
+from fissura.errors import InputError
+from fissura.formats.folders import files_in, find_photos
+from fissura.segmentation import DEFAULT_WEIGHTS
+from fissura.workflow import ROOT
+from fissura.workflow.checks import checked_config
+from fissura.workflow.fingerprints import code_fingerprint, files_fingerprint
+from fissura.workflow.job import MISTAKE, mistakes_since
+
+os.environ.update(FISSURA_REQUIREMENTS=str(ROOT / "envs" / "requirements.txt"))
+STARTED = time.time()
+
+try:
+    SETTINGS = checked_config(config, workflow.configfiles)
+except InputError as error:
+    sys.exit(f"{MISTAKE}{error}")
+SURVEYS, MODELS = SETTINGS.surveys, SETTINGS.models
+
+WORK, RESULTS, LOGS = (f"{top}/surveys/{{name}}" for top in ("work", "results", "logs"))
+EXAMPLE = "work/examples/{name}"
+ENVIRONMENT = str(ROOT / "envs" / "fissura.yaml")
+MANY_THREADS = 16
+
+
+wildcard_constraints:
+    name=NAME_PATTERN,
+
+
+onerror:
+    for mistake in mistakes_since(Path("logs"), STARTED):
+        print(mistake, file=sys.stderr)
+
+
+def code(rule_name):
+    return code_fingerprint(ROOT / "scripts" / f"{rule_name}.py")
+
+
+def surveys_with(key, given=True):
+    """A pattern for the surveys that set `key`, or that do not: an input replaces a rule."""
+    names = [name for name, survey in SURVEYS.items() if bool(getattr(survey, key)) == given]
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def setting(key):
+    def of_survey(wildcards):
+        return SURVEYS[wildcards.name].model_dump(mode="json")[key]
+
+    return of_survey
+
+
+def truth_of(name):
+    survey = SURVEYS[name]
+    return survey.truth or (
+        survey.example and survey.scale and f"{EXAMPLE}/truth".format(name=name)
+    )
+
+
+def path_of(name, key):
+    """A Path for what the user gives, text for what a rule makes, or None."""
+    survey = SURVEYS[name]
+    if key == "photos":
+        return survey.photos or f"{EXAMPLE}/photos".format(name=name)
+    if key == "positions":
+        return survey.scale and survey.scale.positions
+    if key == "truth":
+        return truth_of(name)
+    if key == "weights":
+        if survey.model == DEFAULT_MODEL:
+            return DEFAULT_WEIGHTS
+        return MODELS[survey.model].weights or f"results/models/{survey.model}/weights.safetensors"
+    return getattr(survey, key)
+
+
+def given(key):
+    """An input. The dates of users' files are left to `fingerprint`, which sees more."""
+
+    def of_survey(wildcards):
+        path = path_of(wildcards.name, key)
+        return ancient(str(path)) if isinstance(path, Path) else path or []
+
+    return of_survey
+
+
+def path_fingerprint(path, listing=files_in):
+    if not isinstance(path, Path):
+        return None
+    return files_fingerprint([path / name for name in listing(path)] if path.is_dir() else [path])
+
+
+def fingerprint(key):
+    def of_survey(wildcards):
+        path = path_of(wildcards.name, key)
+        if key == "cameras" and path.is_file():
+            path = path.parent
+        return path_fingerprint(path, find_photos if key == "photos" else files_in)
+
+    return of_survey
+
+
+def estimate(base, per_photo=0):
+    """Memory in MB or run time in minutes, for photos of 24 MP. It grows on each retry."""
+
+    def of_survey(wildcards, attempt):
+        photos = per_photo and SURVEYS[wildcards.name].photos
+        return round(attempt * (base + per_photo * (len(find_photos(photos)) if photos else 0)))
+
+    return of_survey

@@ -1,0 +1,87 @@
+rule cluster_points:
+    """Group the damage points into instances."""
+    input:
+        cloud=f"{WORK}/cloud.pkl",
+    output:
+        clusters=f"{WORK}/clusters.pkl",
+    log:
+        f"{LOGS}/cluster_points.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=estimate(3000, 2),
+        runtime=estimate(10),
+    params:
+        settings=setting("clustering"),
+        code=code("cluster_points"),
+    script:
+        "../scripts/cluster_points.py"
+
+
+rule contract_cracks:
+    """A centre line for each crack."""
+    input:
+        cloud=f"{WORK}/cloud.pkl",
+        clusters=f"{WORK}/clusters.pkl",
+    output:
+        cracks=f"{WORK}/cracks.pkl",
+    log:
+        f"{LOGS}/contract_cracks.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=estimate(3000, 2),
+        runtime=estimate(20),
+    params:
+        code=code("contract_cracks"),
+    script:
+        "../scripts/contract_cracks.py"
+
+
+rule measure_widths:
+    """Widths along the centre lines, from the photos."""
+    input:
+        album=f"{WORK}/album.pkl",
+        cameras=f"{WORK}/cameras",
+        cloud=f"{WORK}/cloud.pkl",
+        cracks=f"{WORK}/cracks.pkl",
+        frame=f"{WORK}/frame.pkl",
+    output:
+        widths=f"{WORK}/widths.pkl",
+    log:
+        f"{LOGS}/measure_widths.log",
+    conda:
+        ENVIRONMENT
+    threads: 4
+    resources:
+        mem_mb=estimate(3000, 2),
+        runtime=estimate(5, 0.02),
+    params:
+        settings=setting("width"),
+        code=code("measure_widths"),
+    script:
+        "../scripts/measure_widths.py"
+
+
+rule outline_areas:
+    """Outlines of spalling, corrosion and exposed rebar."""
+    input:
+        cloud=f"{WORK}/cloud.pkl",
+        clusters=f"{WORK}/clusters.pkl",
+    output:
+        areas=f"{WORK}/areas.pkl",
+    log:
+        f"{LOGS}/outline_areas.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=estimate(3000, 2),
+        runtime=estimate(20),
+    params:
+        settings=setting("outline"),
+        code=code("outline_areas"),
+    script:
+        "../scripts/outline_areas.py"

@@ -1,0 +1,21 @@
+rule colorize_points:
+    """Cast the damage onto the surface, and label all points from all views."""
+    input:
+        cameras=f"{WORK}/cameras",
+        surface=f"{WORK}/surface.pkl",
+        probabilities=f"{WORK}/probabilities",
+    output:
+        cloud=f"{WORK}/cloud.pkl",
+    log:
+        f"{LOGS}/colorize_points.log",
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=estimate(5000, 2),
+        runtime=estimate(5, 0.03),
+    params:
+        settings=setting("colorization"),
+        code=code("colorize_points"),
+    script:
+        "../scripts/colorize_points.py"

@@ -1,0 +1,42 @@
+rule train_model:
+    """Train on labelled photos. An interrupted run resumes from work/models."""
+    input:
+        data=lambda wildcards: ancient(str(MODELS[wildcards.name].data)),
+    output:
+        weights="results/models/{name}/weights.safetensors",
+    log:
+        "logs/models/{name}/train_model.log",
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=estimate(12000),
+        runtime=estimate(600),
+    params:
+        settings=lambda wildcards: MODELS[wildcards.name].model_dump(mode="json"),
+        files=lambda wildcards: path_fingerprint(MODELS[wildcards.name].data),
+        code=code("train_model"),
+    script:
+        "../scripts/train_model.py"
+
+
+rule score_model:
+    """Score a trained model on the photos that were held out."""
+    input:
+        data=rules.train_model.input.data,
+        weights=rules.train_model.output.weights,
+    output:
+        scores="results/models/{name}/scores.csv",
+    log:
+        "logs/models/{name}/score_model.log",
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=estimate(6000),
+        runtime=estimate(30),
+    params:
+        settings=rules.train_model.params.settings,
+        code=code("score_model"),
+    script:
+        "../scripts/score_model.py"

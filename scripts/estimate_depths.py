@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.config import Stereo
+from fissura.formats.colmap import read_model
+from fissura.formats.store import load, save
+from fissura.survey.stereo import depth_maps
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
+with job(snakemake):
+    model, folder = read_model(Path(inputs.cameras)), load(inputs.album).folder
+    for number, depths in enumerate(depth_maps(model, folder, Stereo(**params.settings))):
+        save(Path(outputs.depths, f"{number}.pkl"), depths)

@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.config import Reconstruction
+from fissura.formats.colmap import write_model
+from fissura.formats.store import load, save
+from fissura.survey.given_cameras import import_cameras
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
+with job(snakemake):
+    album, settings = load(inputs.album), Reconstruction(**params.settings)
+    model, orientation = import_cameras(Path(inputs.cameras), album, settings, params.needs_points)
+    orientation.log()
+    write_model(Path(outputs.cameras), model)
+    save(outputs.orientation, orientation)

@@ -1,0 +1,14 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.formats.colmap import read_views
+from fissura.formats.store import save
+from fissura.survey.given_surface import import_surface
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs = snakemake.input, snakemake.output
+with job(snakemake):
+    save(outputs.surface, import_surface(Path(inputs.surface), read_views(Path(inputs.cameras))))

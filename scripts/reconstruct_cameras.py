@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.config import Reconstruction
+from fissura.formats.colmap import write_model
+from fissura.formats.store import load, save
+from fissura.survey.reconstruction import reconstruct
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
+with job(snakemake):
+    model, orientation = reconstruct(load(inputs.album), Reconstruction(**params.settings))
+    orientation.log()
+    write_model(Path(outputs.cameras), model)
+    save(outputs.orientation, orientation)

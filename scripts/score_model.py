@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.config import Model
+from fissura.formats.tables import write_table
+from fissura.segmentation.dataset import read_pools
+from fissura.segmentation.inference import Segmenter
+from fissura.segmentation.scores import SCORE_COLUMNS, score
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
+with job(snakemake):
+    pools = read_pools(Path(inputs.data), Model(**params.settings), held_out=True)
+    write_table(Path(outputs.scores), SCORE_COLUMNS, score(Segmenter(Path(inputs.weights)), pools))
