@@ -60,6 +60,8 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, 1, 0)[0]
                 raise ValueError(f"unknown key '{key}'; the nearest known key is '{nearest}'")
+            if isinstance(given[key], bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"'{key}' takes a value, not true or false")
         return given
 
 

@@ -1,12 +1,15 @@
 """COLMAP models, text or binary."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pycolmap
 
 from fissura.camera import Lens, View
 from fissura.errors import InputError
+
+PARTS = ("cameras", "images", "points3D", "rigs", "frames")
 
 
 def _model_folder(path: Path) -> Path:
@@ -25,19 +28,45 @@ def _model_folder(path: Path) -> Path:
     raise InputError(f"{path} holds no COLMAP model. It needs cameras and images, as .txt or .bin.")
 
 
-def read_model(path: Path) -> pycolmap.Reconstruction:
+def read_model(folder: Path) -> pycolmap.Reconstruction:
+    """A model that `write_model` wrote."""
+    return pycolmap.Reconstruction(folder)
+
+
+def _whole_model(folder: Path, scratch: Path) -> pycolmap.Reconstruction:
+    """pycolmap needs a file of points, even if it is empty, and reads past a file's end."""
+    suffix = ".bin" if (folder / "cameras.bin").exists() else ".txt"
+    for part in PARTS:
+        if (file := folder / f"{part}{suffix}").exists():
+            (scratch / file.name).symlink_to(file.resolve())
+        elif part == "points3D":
+            (scratch / file.name).write_bytes(bytes(8) if suffix == ".bin" else b"")
+    model = pycolmap.Reconstruction(scratch)
+    if suffix == ".bin":
+        write_model(scratch / "again", model)
+        for file in scratch.glob("*.bin"):
+            if file.stat().st_size < (scratch / "again" / file.name).stat().st_size:
+                raise ValueError(f"{file.name} is cut short")
+    return model
+
+
+def read_given_model(path: Path) -> pycolmap.Reconstruction:
+    """A user's model, with or without its 3D points."""
     folder = _model_folder(path)
     try:
-        model = pycolmap.Reconstruction(folder)
+        with TemporaryDirectory() as scratch:
+            model = _whole_model(folder, Path(scratch))
     except (ValueError, IndexError, RuntimeError, MemoryError) as error:
+        cause = " ".join(str(error).split()).replace(scratch, str(folder))
         raise InputError(
-            f"{folder} is not a whole COLMAP model ({str(error).strip()}). Export it again."
+            f"{folder} is not a whole COLMAP model ({cause}). Export it again."
         ) from None
     if not model.num_reg_images():
         raise InputError(f"{folder} has no oriented photos. Export the model again.")
     if any(camera.is_spherical() for camera in model.cameras.values()):
         raise InputError(f"{folder} holds panoramas. Cut them into perspective photos first.")
-    return model
+    # Without points, the images may still refer to them.
+    return model if model.num_points3D() else model_of(views_of(model))
 
 
 def write_model(folder: Path, model: pycolmap.Reconstruction) -> None:

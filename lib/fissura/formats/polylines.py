@@ -34,8 +34,10 @@ def read_polylines(path: Path) -> list[list[NDArray]]:
     """The polylines of each object. In a file without objects, lines that meet form one."""
     vertices: list[list[float]] = []
     objects: list[list[list[int]]] = [[]]
+    has_content = False
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         kind, *values = line.partition("#")[0].split() or [""]
+        has_content |= kind not in ("", "o", "g")
         try:
             if kind == "v":
                 x, y, z = np.asarray_chkfinite(values[:3], float)
@@ -52,8 +54,8 @@ def read_polylines(path: Path) -> list[list[NDArray]]:
                 f"{path}, line {number}: '{line[:60]}' is not a valid OBJ vertex or polyline. "
                 "Export the file again."
             ) from None
-    if vertices and not any(objects):
-        raise InputError(f"{path} has vertices but no 'l' lines. Export polylines, not a mesh.")
+    if has_content and not any(objects):
+        raise InputError(f"{path} has no 'l' lines. Export polylines as OBJ, not a mesh.")
     points = np.array(vertices)
     if len(objects) == 1 and objects[0]:
         objects = _connected(objects[0], points)

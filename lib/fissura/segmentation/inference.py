@@ -2,6 +2,7 @@
 
 from itertools import product
 from pathlib import Path
+from types import EllipsisType
 
 import cv2
 import numpy as np
@@ -12,26 +13,28 @@ from torch.nn import functional
 
 from fissura.classes import CLASSES, CORROSION, CRACK, SPALLING
 from fissura.probabilities import CERTAIN, Probabilities
-from fissura.segmentation.network import STRIDE, best_device, normalised
+from fissura.segmentation.network import CONTEXT_STRIDE, REACH_PX, STRIDE, best_device, normalised
 from fissura.segmentation.weights import load_network
 
-TILE_PX, HALO_PX = 1536, 192  # what lies beyond the halo has no visible effect on a tile
+TILE_PX = 512  # its features stay in the cache
 COARSE = 3  # a second pass at this fraction of the size sees large spalls whole
 COARSE_SHARE = 0.5
 FLOOR = 20  # of 255; tiles with less damage than this are stored as background
 
 
-def _spans(size: int, tile_px: int) -> list[tuple[slice, slice]]:
-    """Per tile along one axis: what it reads, and what it decides."""
-    count = max(-(-(size - 2 * HALO_PX) // tile_px), 1)
-    step = -(-size // count // STRIDE) * STRIDE
-    return [
-        (
-            slice(max(start - HALO_PX, 0), start + step + HALO_PX),
-            slice(start, min(start + step, size)),
+def _spans(size: int, tile_px: int) -> list[tuple[slice, slice, slice]]:
+    """Per tile along one axis: what it reads, and what it decides, in the whole and in itself."""
+    spans = []
+    for start in range(0, size, tile_px):
+        stop, first = min(start + tile_px, size), max(start - REACH_PX, 0)
+        spans.append(
+            (slice(first, stop + REACH_PX), slice(start, stop), slice(start - first, stop - first))
         )
-        for start in range(0, size, step)
-    ]
+    return spans
+
+
+def _in_context(*spans: slice) -> tuple[EllipsisType | slice, ...]:
+    return ..., *(slice(s.start // CONTEXT_STRIDE, s.stop // CONTEXT_STRIDE) for s in spans)
 
 
 class Segmenter:
@@ -42,22 +45,41 @@ class Segmenter:
         self._tile_px = tile_px
 
     def _one_scale(self, pixels: NDArray) -> NDArray:
-        """8-bit (classes, H, W). Tiles start on the network's own grid, so they leave no seams."""
+        """8-bit (classes, H, W).
+
+        The layers at high resolution see only a few pixels round them, and run tile by tile. Those
+        that see far are small, and run whole. So the result is that of one pass over the photo.
+        """
         height, width = pixels.shape[:2]
         padded = cv2.copyMakeBorder(
             pixels, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT
         )
-        dense = torch.empty((len(CLASSES), height, width), dtype=torch.uint8)
-        for (read_y, y), (read_x, x) in product(
-            *(_spans(s, self._tile_px) for s in (height, width))
-        ):
-            tile = torch.from_numpy(padded[None, read_y, read_x]).to(self._device)
-            logits: Tensor = self._network(normalised(tile, self._dtype))[0]
-            core = logits[:, y.start - read_y.start : y.stop - read_y.start]
-            core = core[:, :, x.start - read_x.start : x.stop - read_x.start].contiguous()
-            chances = functional.softmax(core, 0, dtype=torch.float32)
-            dense[:, y, x] = chances.mul_(CERTAIN).add_(0.5).to(torch.uint8).cpu()
-        return dense.numpy()
+        rows, columns = (_spans(size, self._tile_px) for size in padded.shape[:2])
+
+        def tile(y: slice, x: slice) -> Tensor:
+            return normalised(torch.from_numpy(padded[None, y, x]).to(self._device), self._dtype)
+
+        strips = [
+            torch.cat(
+                [
+                    self._network.encode(tile(y, x))[_in_context(own_y, own_x)]
+                    for x, _, own_x in columns
+                ],
+                3,
+            )
+            for y, _, own_y in rows
+        ]
+        context = self._network.context(torch.cat(strips, 2))
+        dense = torch.empty((len(CLASSES), *padded.shape[:2]), dtype=torch.uint8)
+        for (y, to_y, own_y), (x, to_x, own_x) in product(rows, columns):
+            logits = self._network.decode(
+                *self._network.details(tile(y, x)), context[_in_context(y, x)]
+            )
+            chances = functional.softmax(
+                logits[0, :, own_y, own_x].contiguous(), 0, dtype=torch.float32
+            )
+            dense[:, to_y, to_x] = chances.mul_(CERTAIN).add_(0.5).to(torch.uint8).cpu()
+        return dense.numpy()[:, :height, :width]
 
     @torch.inference_mode()
     def __call__(self, pixels: NDArray) -> Probabilities:

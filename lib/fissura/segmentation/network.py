@@ -12,7 +12,8 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fissura.classes import CLASSES
 
-STRIDE = 32
+STRIDE, CONTEXT_STRIDE = 32, 8
+REACH_PX = 16  # of everything but the context
 IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 # Per block: channels out, channels inside, first and middle depthwise kernels (0: none).
@@ -85,14 +86,28 @@ class Network(nn.Module):
         # Each half-resolution cell predicts its four pixels, so no layer runs at full resolution.
         self.head = nn.Conv2d(32, 4 * len(CLASSES), 3, padding=1)
 
-    def forward(self, x: Tensor) -> Tensor:
-        skips = [self.stem(x)]
-        for block in self.blocks:
-            skips.append(block(skips[-1]))
-        x = skips.pop()
-        for up in (self.up_32, self.up_16, self.up_8, self.up_4):
-            x = _doubled(up(x)).add_(skips.pop())
+    def encode(self, x: Tensor) -> Tensor:
+        """Features at an eighth of the resolution; each sees at most REACH_PX round it."""
+        return self.blocks[1](self.details(x)[1])
+
+    def details(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Features at a half and a quarter of the resolution."""
+        half = self.stem(x)
+        return half, self.blocks[0](half)
+
+    def context(self, eighth: Tensor) -> Tensor:
+        """The only part that sees far, and cheap enough to run on a whole photo."""
+        sixteenth = self.blocks[2](eighth)
+        x = _doubled(self.up_32(self.blocks[3](sixteenth))).add_(sixteenth)
+        return self.up_8(_doubled(self.up_16(x)).add_(eighth))
+
+    def decode(self, half: Tensor, quarter: Tensor, context: Tensor) -> Tensor:
+        x = _doubled(self.up_4(_doubled(context).add_(quarter))).add_(half)
         return functional.pixel_shuffle(self.head(x), 2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        half, quarter = self.details(x)
+        return self.decode(half, quarter, self.context(self.blocks[1](quarter)))
 
     def fused(self) -> "Network":
         """Fold each normalisation into its convolution, in place, for inference."""

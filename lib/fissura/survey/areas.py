@@ -17,6 +17,7 @@ from fissura.voxels import group_means, split_by, voxel_groups
 TOUCH_PX = 10
 CELL_PX = 3
 INSIDE_SHARE = 0.5  # of a rust patch; or else it must reach into the spall by its own thickness
+FRINGE_PX, FRINGE_SHARE = 15, 0.15
 SOUND_NEIGHBOURS = 40
 SOUND_CUBE_PX = 12
 MIN_COSINE = 0.35  # where the sound surface turns further from the PCA plane, it folds over
@@ -40,11 +41,22 @@ def _distance_to_zero(image: NDArray) -> NDArray:
     return cv2.distanceTransform(image.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
+def _thickness_cells(flat: NDArray, cell: float) -> float:
+    return 2 * float(_distance_to_zero(Raster.over(flat, cell, 3).covered(flat)).max())
+
+
+def _is_fringe(spall: NDArray, rust: NDArray, pixel: float) -> bool:
+    """Whether a 'spall' is only the thin margin that a model leaves round a broad stain."""
+    plane = Plane.through(rust)
+    thin, broad = (_thickness_cells(plane.flat(p), CELL_PX * pixel) for p in (spall, rust))
+    return thin < min(FRINGE_PX / CELL_PX, FRINGE_SHARE * broad)
+
+
 def _rust_within(spall: NDArray, rust: NDArray, pixel: float) -> NDArray:
     """Which of a rust patch's points lie inside or across a spall; none if it only runs from it."""
     plane = Plane.through(np.r_[spall, rust])
     spall, rust, cell = plane.flat(spall), plane.flat(rust), CELL_PX * pixel
-    thickness = 2 * _distance_to_zero(Raster.over(rust, cell, 3).covered(rust)).max()
+    thickness = _thickness_cells(rust, cell)
     # Closing the spall by the rust's thickness bridges a bar, but adds little beside a stain.
     reach = thickness + TOUCH_PX / CELL_PX
     raster = Raster.over(np.r_[spall, rust], cell, int(reach) + 3)
@@ -65,6 +77,11 @@ class _SoundSurface:
         normals = cloud.normals[sound]
         self._axes = group_means(np.einsum("ni,nj->nij", normals, normals).reshape(-1, 9), cube)
         self._index = KDTree(group_means(cloud.points[sound], cube))
+
+    def near(self, points: NDArray) -> NDArray:
+        middle = points.mean(0)
+        reach = np.linalg.norm(points - middle, axis=1).max()
+        return self._index.data[self._index.query_ball_point(middle, reach)]
 
     def stretch(self, points: NDArray, plane: Plane, pixel: float) -> float | None:
         """The area along this surface per area in `plane`; None if the patch folds over."""
@@ -93,27 +110,24 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
     def measured(kind: str, pieces: list[NDArray], parts: tuple[int, ...] = ()) -> Defect:
         members = np.concatenate(pieces)
         points, pixel = cloud.points[members], float(np.median(cloud.pixel[members]))
-        rings, area, plane = outline(points, settings.alpha_radius_px * pixel)
+        rings, area, plane = outline(points, sound.near(points), settings.alpha_radius_px * pixel)
         stretch = sound.stretch(points, plane, pixel)
         return Defect(
             kind, members, pixel, rings, area * stretch if area and stretch else None, parts
         )
 
-    links, inside = [], {}
-    for number, (rust, beside) in enumerate(
-        zip(rusts, _touching(cloud, spalls, rusts), strict=True)
-    ):
-        if beside:
-            spall = cloud.points[np.concatenate([spalls[n].members for n in beside])]
-            within = rust.members[_rust_within(spall, cloud.points[rust.members], rust.pixel)]
-            if len(within):
-                inside[number] = within
-                index = KDTree(cloud.points[within])
-                links += [
-                    (number, len(rusts) + n)
-                    for n in beside
-                    if index.query(cloud.points[spalls[n].members])[0].min() < TOUCH_PX * rust.pixel
-                ]
+    links, inside, fringes = [], {}, set()
+    for number, beside in enumerate(_touching(cloud, spalls, rusts)):
+        rust, pixel = cloud.points[rusts[number].members], rusts[number].pixel
+        near = {len(rusts) + n: cloud.points[spalls[n].members] for n in beside}
+        fringes |= {n for n, spall in near.items() if _is_fringe(spall, rust, pixel)}
+        if near := {n: spall for n, spall in near.items() if n not in fringes}:
+            within = _rust_within(np.concatenate(list(near.values())), rust, pixel)
+            inside[number], index = rusts[number].members[within], KDTree(rust[within])
+            gaps = {
+                n: index.query(p, distance_upper_bound=TOUCH_PX * pixel)[0] for n, p in near.items()
+            }
+            links += [(number, n) for n, gap in gaps.items() if np.isfinite(gap).any()]
     graph = coo_array(
         (np.ones(len(links)), np.reshape(links, (-1, 2)).T.astype(int)),
         (len(rusts) + len(spalls),) * 2,
@@ -122,7 +136,9 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
     defects = [measured(rust.kind, [rust.members]) for rust in rusts]
     for group in split_by(connected_components(graph, directed=False)[1]):
         bars = [int(n) for n in group if n < len(rusts)]
-        hollow = [spalls[n - len(rusts)].members for n in group if n >= len(rusts)]
+        hollow = [
+            spalls[n - len(rusts)].members for n in group if n >= len(rusts) and n not in fringes
+        ]
         if hollow:
             defects.append(measured(CLASSES[SPALLING], hollow + [inside[n] for n in bars]))
         if hollow and bars:

@@ -17,27 +17,27 @@ from fissura.voxels import group_means, voxel_groups
 
 MIN_STEP_PX = 3  # between the points that are contracted
 STEPS_ACROSS_BAND = 3
+PROBES = 200
+CUBES_PER_AREA = 1.3  # a surface at a slant cuts more cubes than its area holds
 NEIGHBOUR_STEPS = 2.3
 NODE_STEPS = 2  # between a centre line's vertices
-SPUR_STEPS = 7  # a shorter branch is only the band's thickness
+SPUR_STEPS = 5  # a shorter branch is only the band's thickness
 
 Tree = list[set[int]]
 
 
 def _step(points: NDArray, pixel: float) -> float:
-    """A band wider than a few steps would not collapse, so steps grow with its width."""
-
-    def cubes(size: float) -> int:
-        return int(voxel_groups(points, size).max()) + 1
-
-    fine = coarse = 2 * pixel
-    area = cubes(fine) * fine**2
-    for _ in range(3):
-        # Cubes well above the width count the length alone.
-        band = area / (cubes(coarse := max(4 * coarse, 16 * pixel)) * coarse)
-        if band < coarse / 4:
-            break
-    return max(MIN_STEP_PX * pixel, band / STEPS_ACROSS_BAND)
+    """A band wider than a few steps would not collapse, so steps grow with its wider stretches."""
+    cube = 2 * pixel
+    index = KDTree(group_means(points, voxel_groups(points, cube)))
+    probes, radius = index.data[:: index.n // PROBES + 1], 16 * pixel
+    while True:
+        # Within a ball much wider than the band lies an area of its width times the diameter.
+        counts = index.query_ball_point(probes, radius, return_length=True)
+        band = np.percentile(counts, 85) * cube**2 / CUBES_PER_AREA / (2 * radius)
+        if band < 0.8 * radius:
+            return max(MIN_STEP_PX * pixel, float(band) / STEPS_ACROSS_BAND)
+        radius *= 1.5
 
 
 def _spaced_nodes(points: NDArray, spacing: float) -> NDArray:

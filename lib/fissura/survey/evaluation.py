@@ -10,7 +10,7 @@ from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
 from fissura.config import METRES_PER_UNIT
 from fissura.errors import InputError
-from fissura.formats.colmap import read_views
+from fissura.formats.colmap import read_given_model, views_of
 from fissura.formats.polylines import read_polylines
 from fissura.frame import Frame, Similarity
 from fissura.polylines import distances_along, resampled
@@ -75,7 +75,7 @@ def _placement(folder: Path, views: list[View]) -> Similarity:
     """Truth that brings its own cameras is fitted to the results' by them."""
     if not (folder / "cameras").is_dir():
         return Similarity()
-    true = {view.name: view.centre for view in read_views(folder / "cameras")}
+    true = {view.name: view.centre for view in views_of(read_given_model(folder / "cameras"))}
     pairs = [(true[view.name], view.centre) for view in views if view.name in true]
     if len(pairs) < 3:
         raise InputError(

@@ -37,10 +37,10 @@ def import_model(database: Path, model: pycolmap.Reconstruction) -> None:
             tables.write_camera(camera, True)
         for rig in model.rigs.values():
             tables.write_rig(rig, True)
-        for image in model.images.values():
-            tables.write_image(image, True)
         for frame in model.frames.values():
             tables.write_frame(frame, True)
+        for image in model.images.values():
+            tables.write_image(image, True)
 
 
 def _extract(database: Path, album: Album, settings: Reconstruction, thorough: bool) -> None:

@@ -8,7 +8,7 @@ import pycolmap
 
 from fissura.config import Reconstruction
 from fissura.errors import InputError
-from fissura.formats.colmap import model_of, read_model, views_of
+from fissura.formats.colmap import model_of, read_given_model, views_of
 from fissura.formats.photos import Album
 from fissura.orientation import Orientation
 from fissura.survey.features import import_model, match_photos
@@ -62,7 +62,7 @@ def import_cameras(
     path: Path, album: Album, settings: Reconstruction, needs_points: bool
 ) -> tuple[pycolmap.Reconstruction, Orientation]:
     """The model at `path`, checked against the photos. Stereo `needs_points` to guide it."""
-    model = read_model(path)
+    model = read_given_model(path)
     _pair_with_photos(model, album, path)
     if needs_points and model.compute_num_observations() < 2 * MIN_POINTS:
         model = _triangulated(model, album, settings)

@@ -53,61 +53,73 @@ class Raster:
         return cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
 
 
-def _rim(flat: NDArray, raster: Raster, covered: NDArray) -> NDArray:
-    """Indices of the outermost point of each cell along the edge, and of a backing row."""
+def _inner_cells(image: NDArray, rows: int) -> NDArray:
+    return cv2.erode(image, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), iterations=rows)
+
+
+def _edge_points(flat: NDArray, raster: Raster, covered: NDArray) -> NDArray:
+    """Indices of the outermost point of each cell along an edge."""
     cells = raster.cells(flat)
-    cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    near = np.flatnonzero(cv2.erode(covered, cross, iterations=2)[cells] == 0)
+    near = np.flatnonzero(_inner_cells(covered, 1)[cells] == 0)
     cells = cells[0][near], cells[1][near]
     inward = np.gradient(cv2.GaussianBlur(covered.astype(np.float32), (0, 0), 1))
     depth = flat[near, 0] * inward[0][cells] + flat[near, 1] * inward[1][cells]
-    # The backing row takes the innermost points, so that the rim is never a bare line.
-    depth[cv2.erode(covered, cross)[cells] > 0] *= -1
     key = np.ravel_multi_index(cells, raster.shape)
     order = np.lexsort([depth, key])
     return near[order[np.unique(key[order], return_index=True)[1]]]
 
 
-def _shape(flat: NDArray, radius: float) -> tuple[shapely.Geometry, NDArray]:
-    """The alpha shape of 2D points, and the indices of those that it was made from."""
+def _alpha_shape(edge: NDArray, raster: Raster, inside: NDArray) -> shapely.Geometry:
+    """All that `edge` encloses: alphashape fills holes, so two rows of `inside` stand for it."""
+    backing = raster.low + (np.argwhere(inside > _inner_cells(inside, 2)) + 0.5) * raster.cell
+    points = np.r_[edge, backing]
+    hull = shapely.multipoints(points).convex_hull
+    if len(points) < 4 or hull.area < raster.cell**2:
+        return hull
+    # In cells, since alphashape's linear algebra depends on the unit.
+    shape = alphashape((points - raster.low) / raster.cell, 1 / 2)
+    return shapely.transform(shape, lambda p: raster.low + p * raster.cell) if shape.area else hull
+
+
+def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geometry, NDArray]:
+    """The alpha shape of 2D points, and the indices of those on its edge."""
     cell = max(radius / 2, max(np.ptp(axis) for axis in flat.T) / MAX_CELLS_ACROSS)
     raster = Raster.over(flat, cell, 3)
     covered = raster.covered(flat)
-    rim = _rim(flat, raster, covered)
-    hull = shapely.multipoints(flat[rim]).convex_hull
-    if len(rim) < 4 or hull.area < cell**2:
-        return hull, rim
-    band = alphashape(flat[rim], 1 / (2 * cell))
-    if not band.area:
-        return hull, rim
-    # The rim's shape is hollow. Fill those of its holes that the thinning made.
-    faces = shapely.get_parts(shapely.polygonize(shapely.get_rings(shapely.get_parts(band))))
-    spots = shapely.get_coordinates(shapely.point_on_surface(faces))
-    solid = shapely.contains_xy(band, spots) | (shapely.area(faces) < (4 * cell) ** 2)
-    for face in np.flatnonzero(~solid):
-        middle = shapely.get_coordinates(shapely.maximum_inscribed_circle(faces[face], cell))[:1]
-        solid[face] = covered[raster.cells(middle)][0]
-    return shapely.union_all(faces[solid]).simplify(SMOOTHING_CELLS * cell), rim
+    edge = _edge_points(flat, raster, covered)
+    shape = _alpha_shape(flat[edge], raster, _inner_cells(covered, 1))
+
+    # A gap in the points is a hole only where sound surface was seen in it.
+    sound = sound[
+        ((sound > raster.low) & (sound < raster.low + np.multiply(raster.shape, cell))).all(1)
+    ]
+    gaps = cv2.connectedComponents(1 - covered, connectivity=4)[1]
+    seen = (gaps * _inner_cells(1 - covered, 2))[raster.cells(sound)]
+    for gap in np.setdiff1d(seen, [0, gaps[0, 0]]):
+        hole = (gaps == gap).astype(np.uint8)
+        beside = _inner_cells(1 - hole, 1)[raster.cells(flat[edge])] == 0
+        shape -= _alpha_shape(flat[edge[beside]], raster, hole)
+    return shape.simplify(SMOOTHING_CELLS * cell), edge
 
 
-def outline(points: NDArray, radius: float) -> tuple[list[NDArray], float, Plane]:
+def outline(points: NDArray, sound: NDArray, radius: float) -> tuple[list[NDArray], float, Plane]:
     """Closed 3D rings, the area that they enclose in the PCA plane, and that plane.
 
-    `radius` is 1 / alpha: a bay narrower than twice this is bridged.
+    `sound` are undamaged points nearby. `radius` is 1 / alpha: a bay narrower than twice this is
+    bridged.
     """
     plane = Plane.through(points)
     flat = plane.flat(points)
-    shape, rim = _shape(flat, radius)
-    if shape.area:
-        rings = [shapely.get_coordinates(r) for r in shapely.get_rings(shapely.get_parts(shape))]
-    else:
-        rings = [flat[[flat[:, 0].argmin(), flat[:, 0].argmax(), flat[:, 0].argmin()]]]
-    # Each vertex is one of the points, which gives its place in 3D. Long edges get more vertices,
-    # so that they follow the surface.
-    index = KDTree(flat[rim])
-    lifted = []
-    for ring in rings:
-        dense = shapely.get_coordinates(shapely.segmentize(shapely.linestrings(ring), 2 * radius))
-        height = (points[rim[index.query(dense)[1]]] - plane.origin) @ plane.axes[2]
-        lifted.append(plane.origin + np.c_[dense, height] @ plane.axes)
-    return lifted, float(shape.area), plane
+    shape, edge = _shape(flat, plane.flat(sound), radius)
+    if not shape.area:
+        ends = flat[:, 0].argmin(), flat[:, 0].argmax()
+        return [points[[*ends, ends[0]]]], 0.0, plane
+    # The nearest edge point gives each vertex its place in 3D. Long sides get more vertices, so
+    # that they follow the surface.
+    index = KDTree(flat[edge])
+    rings = []
+    for ring in shapely.get_rings(shapely.get_parts(shape)):
+        dense = shapely.get_coordinates(shapely.segmentize(ring, 2 * radius))
+        height = (points[edge[index.query(dense)[1]]] - plane.origin) @ plane.axes[2]
+        rings.append(plane.origin + np.c_[dense, height] @ plane.axes)
+    return rings, float(shape.area), plane

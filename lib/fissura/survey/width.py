@@ -19,7 +19,8 @@ SURFACE_SHARE = 0.9  # a: the valley is measured below this share of its depth
 CRACK_GREY = 20  # b: the grey of a crack wide enough to show its own
 MIN_CONTRAST_GREY = 8
 MIN_CONTRAST_TO_TEXTURE = 3
-PROFILE_PX = 31
+WINDOW_PX = 30
+PROFILE_PX = 33
 MAX_PROFILE_PX = 500
 ALONG_PX = np.arange(-2, 3)  # profiles this far apart are averaged, against the grain
 TANGENT_PX = 6
@@ -38,8 +39,15 @@ def profile_width(grey: ArrayLike) -> float:
     if profile.ndim != 1 or len(profile) < 3 or not np.isfinite(profile).all():
         raise ValueError("a profile is a 1D array of at least three finite grey values")
     third = len(profile) // 3
-    lowest, surface = profile[third:-third].min(), np.median(profile)
-    if surface - lowest < MIN_CONTRAST_GREY:
+    middle = third + profile[third:-third].argmin()
+    lowest = profile[middle]
+    # The grain beside the crack adds to the area, so no more of it is taken than the published
+    # window holds, unless the crack is too wide for that.
+    dark = np.count_nonzero(profile < (lowest + np.median(profile)) / 2)
+    reach = max(WINDOW_PX // 2, 2 * dark)
+    profile = profile[max(middle - reach, 0) : middle + reach]
+    surface = np.median(profile)
+    if surface <= lowest:
         return float("nan")
     a, b = lowest + SURFACE_SHARE * (surface - lowest), min(CRACK_GREY, lowest)
     fine = np.interp(np.arange(0, len(profile) - 1, 0.1), np.arange(len(profile)), profile)
@@ -58,7 +66,7 @@ def _width_px(grey: NDArray, centre: NDArray, along: NDArray, band_px: float) ->
     left, right, lowest = profile[:third], profile[-third:], profile[third:-third].min()
     # An edge, a shadow or a rough skin beside the crack would be measured as part of it.
     texture = np.std(np.r_[left, right])
-    if np.median(profile) - lowest < MIN_CONTRAST_TO_TEXTURE * texture:
+    if np.median(profile) - lowest < max(MIN_CONTRAST_GREY, MIN_CONTRAST_TO_TEXTURE * texture):
         return np.nan
     return profile_width(profile)
 

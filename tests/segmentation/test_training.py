@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+
+from fissura.classes import BACKGROUND, CORROSION, CRACK, IGNORE, SPALLING
+from fissura.config import Model, Source
+from fissura.segmentation import training
+from fissura.segmentation.dataset import allowed_classes, is_held_out
+from fissura.segmentation.loss import partial_loss
+from fissura.segmentation.scores import overlap
+
+GREY, RUST = (120, 120, 120), (150, 80, 30)
+
+
+def permitted(colour, labels, **source):
+    bits = allowed_classes(
+        np.full((1, len(labels), 3), colour, np.uint8), np.uint8([labels]), Source(**source)
+    )
+    return [{code for code in range(4) if pixel >> code & 1} for pixel in bits[0]]
+
+
+def test_background_may_hide_only_what_a_source_leaves_unlabelled():
+    assert permitted(RUST, [0, 2, IGNORE]) == [{BACKGROUND}, {SPALLING}, {0, 1, 2, 3}]
+    assert permitted(GREY, [0, 1], classes=["crack"]) == [{BACKGROUND, SPALLING}, {CRACK}]
+    assert permitted(RUST, [0], classes=["crack"]) == [{BACKGROUND, SPALLING, CORROSION}]
+    sometimes = {"classes": ["crack"], "classes_where_drawn": ["spalling"]}
+    assert permitted(GREY, [0, 2], **sometimes)[0] == {BACKGROUND}
+    assert permitted(GREY, [0, 3], **sometimes)[0] == {BACKGROUND, SPALLING}
+
+
+def test_the_loss_is_blind_to_an_unlabelled_class_and_to_nothing_else():
+    def loss(code, allowed):
+        logits = 20 * torch.eye(4)[code].view(1, 4, 1, 1).expand(1, 4, 32, 32)
+        return partial_loss(logits, torch.full((1, 32, 32), allowed, dtype=torch.uint8)).item()
+
+    cracks_only = 1 << BACKGROUND | 1 << SPALLING
+    assert (
+        loss(BACKGROUND, cracks_only) == loss(SPALLING, cracks_only) == pytest.approx(0, abs=1e-4)
+    )
+    assert min(loss(CRACK, cracks_only), loss(SPALLING, 1 << BACKGROUND)) > 10
+
+
+def test_patches_of_one_photo_stay_on_one_side_of_the_split():
+    source = Source(group=".*_")
+    sides = np.array(
+        [[is_held_out(f"{p}_{n}.jpg", source, 0.3) for n in range(4)] for p in range(200)]
+    )
+    assert (sides == sides[:, :1]).all()
+    assert sides.mean() == pytest.approx(0.3, abs=0.08)
+
+
+def test_scores_skip_pixels_that_nobody_labelled():
+    allowed = np.uint8([[0b0100, 0b0100, 0b0001, 0b0101]])
+    assert overlap(np.uint8([[2, 0, 2, 2]]), allowed, [SPALLING, CORROSION]) == (1, 3)
+
+
+def test_training_learns_and_resumes_to_the_same_weights(tmp_path, small, monkeypatch, caplog):
+    (tmp_path / "images").symlink_to(small.photos)
+    (tmp_path / "masks").symlink_to(small.truth / "labels")
+    model = Model(data=tmp_path, start="scratch", steps=12, learning_rate=0.003)
+    monkeypatch.setattr(training, "CHECKPOINT_STEPS", 5)
+    caplog.set_level("INFO", "fissura")
+    whole = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
+    first, second = (record.args[2] for record in caplog.records if "loss" in record.msg)
+    assert second < 0.9 * first
+    resumed = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
+    assert "Resuming after step 10" in caplog.text
+    torch.testing.assert_close(resumed, whole)

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from fissura.classes import CORROSION, SPALLING
+from fissura.config import Clustering, Outline
+from fissura.polylines import distances_along
+from fissura.survey.areas import outline_areas
+from fissura.survey.cluster import cluster
+from fissura.survey.outline import outline
+from fissura.synthetic.points import filling, labelled
+
+DISC = shapely.Point(0, 0).buffer(150)
+SHAPES = {
+    "disc": DISC,
+    "L": shapely.box(0, 0, 400, 300) - shapely.box(100, 100, 400, 300),
+    "ring": DISC - shapely.Point(20, 0).buffer(60),
+    "bar": shapely.box(0, 0, 900, 40),
+}
+
+
+@given(st.sampled_from(sorted(SHAPES)), st.integers(0, 999), st.floats(1e-4, 10))
+def test_area_and_perimeter_in_any_pose_and_unit(name, seed, pixel):
+    rng, shape = np.random.default_rng(seed), SHAPES[name]
+    turn = Rotation.random(rng=rng)
+    parts = filling(rng, shape, 1.5), filling(rng, shape.buffer(200) - shape, 12)
+    rings, area, _ = outline(*(turn.apply(part) * pixel + 4e5 for part in parts), 8 * pixel)
+    assert len(rings) == 1 + len(shape.interiors)
+    assert all(np.array_equal(ring[0], ring[-1]) for ring in rings)
+    assert area / pixel**2 == pytest.approx(shape.area, rel=0.04)
+    assert sum(distances_along(r)[-1] for r in rings) / pixel == pytest.approx(
+        shape.length, rel=0.03
+    )
+
+
+@pytest.mark.parametrize("count", [1, 3, 100])
+def test_points_on_a_line_have_an_outline_but_no_area(count):
+    rings, area, _ = outline(np.outer(np.arange(count), [0.6, 0.8, 0]), np.empty((0, 3)), 8)
+    assert (len(rings), round(area, 6)) == (1, 0)
+
+
+@pytest.mark.parametrize("spacing", [2, 7])
+def test_sparse_points_and_an_unseen_gap_leave_the_area_whole(spacing):
+    points = filling(np.random.default_rng(0), SHAPES["ring"], spacing)
+    assert outline(points, np.empty((0, 3)), 8)[1] == pytest.approx(DISC.area, rel=0.06)
+
+
+def defects(spall, rust, bend=None):
+    rng = np.random.default_rng(0)
+    sound = filling(rng, shapely.box(-400, -400, 400, 400) - spall - rust, 5)
+    cloud = labelled(
+        sound, [(SPALLING, filling(rng, spall - rust, 2)), (CORROSION, filling(rng, rust, 2))], 1
+    )
+    if bend:
+        cloud = replace(cloud, **bend(*cloud.points.T))
+    return outline_areas(cloud, cluster(cloud, Clustering()), Outline())
+
+
+@pytest.mark.parametrize("reach", [100, 150, 220], ids=["inside", "across", "beyond"])
+def test_a_bar_belongs_to_its_spall_and_never_splits_it(reach):
+    bar = shapely.box(-reach, -15, reach, 15)
+    rust, spall, rebar = defects(DISC, bar)
+    assert [d.kind for d in (rust, spall, rebar)] == ["corrosion", "spalling", "exposed_rebar"]
+    assert sorted(rebar.parts) == [0, 1]
+    assert len(spall.polylines) == 1
+    assert rust.area == pytest.approx(bar.area, rel=0.08)
+    assert spall.area == pytest.approx(DISC.area, rel=0.03)
+    assert rebar.area == pytest.approx((DISC | bar).area, rel=0.03)
+
+
+def test_rust_that_runs_from_the_edge_is_not_exposed_rebar():
+    rust, spall = defects(DISC, shapely.box(-30, -350, 30, 0) - DISC)
+    assert (rust.kind, spall.kind) == ("corrosion", "spalling")
+    assert spall.area == pytest.approx(DISC.area, rel=0.03)
+
+
+def test_a_thin_rim_round_a_stain_is_no_spall():
+    (rust,) = defects(DISC.buffer(4), DISC)
+    assert rust.kind == "corrosion"
+
+
+def test_a_hollow_does_not_add_to_the_area():
+    def hollow(x, y, _):
+        return {"points": np.c_[x, y, -np.maximum(1 - (x**2 + y**2) / 150**2, 0) * 50]}
+
+    assert defects(DISC, shapely.box(300, 300, 380, 380), hollow)[1].area == pytest.approx(
+        DISC.area, rel=0.03
+    )
+
+
+def test_an_area_round_a_corner_is_measured_along_both_faces():
+    def corner(x, y, _):
+        return {
+            "points": np.c_[np.minimum(x, 0), y, -np.maximum(x, 0)],
+            "normals": np.c_[x > 0, 0 * x, x <= 0],
+        }
+
+    assert defects(DISC, shapely.box(300, 300, 380, 380), corner)[1].area == pytest.approx(
+        DISC.area, rel=0.06
+    )
+
+
+def test_an_area_that_folds_over_is_left_empty():
+    def column(x, y, _):
+        normals = np.c_[np.sin(x / 50), 0 * x, np.cos(x / 50)]
+        return {"points": 50 * normals + np.outer(y, [0, 1, 0]), "normals": normals}
+
+    assert defects(DISC, shapely.box(300, 300, 380, 380), column)[1].area is None

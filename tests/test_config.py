@@ -1,0 +1,59 @@
+import re
+
+import pytest
+import yaml
+
+from fissura import config
+from fissura.config import parse
+from fissura.errors import InputError
+from fissura.workflow import ROOT
+
+
+@pytest.mark.parametrize(
+    ("survey", "message"),
+    [
+        ({"fotos": "p"}, "unknown key 'fotos'; the nearest known key is 'photos'"),
+        ({"photos": "p", "width": {"step": 5}}, "surveys.a.width: .* 'step_mm'"),
+        ({}, "give 'photos'"),
+        ({"photos": ""}, "path is empty"),
+        ({"photos": "p", "surface": "s.laz"}, "needs 'cameras'"),
+        ({"photos": "p", "scale": {"unit": "m"}}, "photos alone have no unit"),
+        ({"photos": "p", "cameras": "c", "scale": {"unit": "yard"}}, "scale.unit"),
+        ({"photos": "p", "scale": {}}, "exactly one"),
+        ({"photos": "p", "scale": {"markers": {"size_mm": -3}}}, "size_mm"),
+        ({"photos": "p", "scale": {"markers": {"size_mm": True}}}, "size_mm"),
+        ({"photos": "p", "scale": {"markers": {"size_mm": 9, "dictionary": "x"}}}, "dictionary"),
+        ({"photos": "p", "truth": "t"}, "needs a 'scale'"),
+        ({"photos": "p", "model": "mine"}, "'mine' is not among default"),
+    ],
+)
+def test_a_mistake_is_named(survey, message):
+    with pytest.raises(InputError, match=message):
+        parse({"surveys": {"a": survey}})
+
+
+def test_a_name_cannot_leave_the_results_folder():
+    with pytest.raises(InputError, match="becomes a folder"):
+        parse({"surveys": {"../a": {"photos": "p"}}})
+
+
+def test_values_may_arrive_as_text_or_numbers():
+    survey = {"photos": 2025, "cameras": "c", "scale": {"unit": "MM"}, "width": {"step_mm": "5"}}
+    parsed = parse({"surveys": {2025: survey}}).surveys["2025"]
+    assert (str(parsed.photos), parsed.scale.unit, parsed.width.step_mm) == ("2025", "mm", 5)
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "default_model.yaml"])
+def test_shipped_configurations_survive_the_trip_to_a_job(name):
+    parsed = parse(yaml.safe_load((ROOT / "config" / name).read_text()))
+    assert parse(parsed.model_dump(mode="json")) == parsed
+
+
+def test_the_manual_gives_every_key_with_its_default():
+    manual = (ROOT / "config/README.md").read_text()
+    for section in config.Section.__subclasses__():
+        for key, field in section.model_fields.items():
+            rows = "".join(re.findall(rf"^\| `(?:[\w.]+\.)?{key}`.*", manual, re.MULTILINE))
+            assert rows, f"{section.__name__}.{key}"
+            if type(field.default) in (int, float, str):
+                assert f"`{field.default}`" in rows, f"{section.__name__}.{key}"
