@@ -3,9 +3,9 @@ models:
   shipped:
     data: labelled_photos
     start: imagenet
-    steps: 14000
+    steps: 13000
     learning_rate: 0.0015
-    generated_share: 0.33
+    generated_share: 0.36
     sources:
       crspee-spalling: {classes: [spalling], weight: 1.6, zoom: [0.4, 1.8]}
       masonry-dais: {classes: [crack], weight: 0.4, zoom: [0.6, 1.5], backdrop: true, group: '.*_'}

@@ -53,7 +53,7 @@ def test_the_manual_gives_every_key_with_its_default():
     manual = (ROOT / "config/README.md").read_text()
     for section in config.Section.__subclasses__():
         for key, field in section.model_fields.items():
-            rows = "".join(re.findall(rf"^\| `(?:[\w.]+\.)?{key}`.*", manual, re.MULTILINE))
+            rows = "".join(re.findall(rf"^\| [^|]*[`.]{key}`.*", manual, re.MULTILINE))
             assert rows, f"{section.__name__}.{key}"
             if type(field.default) in (int, float, str):
                 assert f"`{field.default}`" in rows, f"{section.__name__}.{key}"

@@ -180,7 +180,7 @@ class Model(Section):
     sources: dict[str, Source] = {}
     start: Literal["default", "imagenet", "scratch"] = "default"
     steps: int = Field(default=2000, ge=1)
-    learning_rate: float = Field(default=0.0005, gt=0)
+    learning_rate: float = Field(default=0.001, gt=0)
     generated_share: Share = 0.25
     held_out_share: Share = 0.15
     seed: int = Field(default=0, ge=0)

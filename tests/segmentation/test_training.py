@@ -5,7 +5,7 @@ import torch
 from fissura.classes import BACKGROUND, CORROSION, CRACK, IGNORE, SPALLING
 from fissura.config import Model, Source
 from fissura.segmentation import training
-from fissura.segmentation.dataset import allowed_classes, is_held_out
+from fissura.segmentation.dataset import LIKELY, allowed_classes, is_held_out
 from fissura.segmentation.loss import partial_loss
 from fissura.segmentation.scores import overlap
 
@@ -28,16 +28,20 @@ def test_background_may_hide_only_what_a_source_leaves_unlabelled():
     assert permitted(GREY, [0, 3], **sometimes)[0] == {BACKGROUND, SPALLING}
 
 
-def test_the_loss_is_blind_to_an_unlabelled_class_and_to_nothing_else():
-    def loss(code, allowed):
-        logits = 20 * torch.eye(4)[code].view(1, 4, 1, 1).expand(1, 4, 32, 32)
-        return partial_loss(logits, torch.full((1, 32, 32), allowed, dtype=torch.uint8)).item()
+def loss(code, share, allowed):
+    """For a network sure of `code` on a share of the pixels, and of background on the rest."""
+    found = torch.where(torch.arange(10_000) < share * 10_000, code, BACKGROUND)
+    return partial_loss(
+        20 * torch.eye(4)[:, found], torch.full((10_000,), allowed, dtype=torch.uint8)
+    ).item()
 
+
+def test_finding_an_unlabelled_class_is_free_up_to_a_plausible_share():
     cracks_only = 1 << BACKGROUND | 1 << SPALLING
-    assert (
-        loss(BACKGROUND, cracks_only) == loss(SPALLING, cracks_only) == pytest.approx(0, abs=1e-4)
-    )
-    assert min(loss(CRACK, cracks_only), loss(SPALLING, 1 << BACKGROUND)) > 10
+    assert loss(SPALLING, 0.025, cracks_only) == pytest.approx(0, abs=1e-4)
+    assert loss(SPALLING, 1, cracks_only | LIKELY) == pytest.approx(0, abs=1e-4)
+    assert loss(SPALLING, 0.5, cracks_only) > 0.5
+    assert min(loss(CRACK, 0.025, cracks_only), loss(SPALLING, 0.025, 1 << BACKGROUND)) > 1
 
 
 def test_patches_of_one_photo_stay_on_one_side_of_the_split():
@@ -57,12 +61,12 @@ def test_scores_skip_pixels_that_nobody_labelled():
 def test_training_learns_and_resumes_to_the_same_weights(tmp_path, small, monkeypatch, caplog):
     (tmp_path / "images").symlink_to(small.photos)
     (tmp_path / "masks").symlink_to(small.truth / "labels")
-    model = Model(data=tmp_path, start="scratch", steps=12, learning_rate=0.003)
-    monkeypatch.setattr(training, "CHECKPOINT_STEPS", 5)
+    model = Model(data=tmp_path, start="scratch", steps=22, learning_rate=0.003)
+    monkeypatch.setattr(training, "CHECKPOINT_STEPS", 10)
     caplog.set_level("INFO", "fissura")
     whole = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
     first, second = (record.args[2] for record in caplog.records if "loss" in record.msg)
     assert second < 0.9 * first
     resumed = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
-    assert "Resuming after step 10" in caplog.text
+    assert "Resuming after step 20" in caplog.text
     torch.testing.assert_close(resumed, whole)

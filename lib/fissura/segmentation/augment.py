@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fissura.classes import CRACK
 from fissura.segmentation.dataset import Sample
 
-CROP_PX = 320
+STEEP_VIEWS = 0.25
 CENTRED_ON_DAMAGE = 0.6
 
 
@@ -28,8 +28,8 @@ def warped(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int)
         centre = np.clip(centre, margin, extent - margin)
 
     # Only the part in reach is resampled, and it is shrunk first so that it does not alias.
-    low = np.maximum(centre - size / scale, 0).astype(int)
-    high = (centre + size / scale).astype(int) + 1
+    low = np.maximum(centre - 1.3 * size / scale, 0).astype(int)
+    high = (centre + 1.3 * size / scale).astype(int) + 1
     part = np.s_[low[1] : high[1], low[0] : high[0]]
     pixels, allowed = sample.pixels[part], sample.allowed[part]
     crack = (allowed == 1 << CRACK).astype(np.uint8) * 255
@@ -39,6 +39,8 @@ def warped(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int)
     angle = rng.integers(4) * np.pi / 2 + (rng.uniform(-0.8, 0.8) if rng.random() < 0.5 else 0)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = scale * turn @ np.diag(rng.uniform(0.8, 1.15, 2) * [rng.choice([-1, 1]), 1])
+    if rng.random() < STEEP_VIEWS:
+        linear[rng.integers(2)] *= rng.uniform(0.45, 0.9)
     matrix = np.c_[linear, size / 2 - linear @ (centre - low)]
 
     def warp(image: NDArray, flags: int) -> NDArray:
@@ -68,6 +70,6 @@ def rephotographed(pixels: NDArray, rng: Generator) -> NDArray:
     return pixels
 
 
-def crop(sample: Sample, rng: Generator, zoom: tuple[float, float]) -> Sample:
-    view = warped(sample, rng, zoom, CROP_PX)
+def crop(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int) -> Sample:
+    view = warped(sample, rng, zoom, size)
     return Sample(rephotographed(view.pixels, rng), view.allowed)

@@ -17,7 +17,9 @@ from fissura.errors import InputError
 from fissura.formats.folders import find_labels, find_photos
 from fissura.formats.images import read_labels, read_photo
 
-ANY_CLASS = 2 ** len(CLASSES) - 1
+LIKELY = 1 << len(CLASSES)  # a further bit: unlabelled damage would be no surprise here
+ANY_CLASS = 2 * LIKELY - 1
+BESIDE_BAR_PX = 70
 # Red to yellow and not grey, in OpenCV's HSV. Nothing else can be a rust stain.
 RUST_HSV = (np.array([0, 45, 0]), np.array([28, 255, 255]))
 
@@ -51,6 +53,9 @@ def allowed_classes(pixels: NDArray, labels: NDArray, source: Source) -> NDArray
             rusty = cv2.inRange(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), *RUST_HSV) > 0
             hidden = rusty & (hidden | ((labels == SPALLING) & ~(labels == CORROSION).any()))
         allowed[hidden] |= 1 << code
+        if code == SPALLING:  # a bare bar lies in a spall, whether or not that was drawn
+            gap = cv2.distanceTransform((labels != CORROSION).astype(np.uint8), cv2.DIST_L2, 3)
+            allowed[hidden & (gap < BESIDE_BAR_PX)] |= LIKELY
     return allowed
 
 

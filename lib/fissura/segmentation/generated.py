@@ -11,8 +11,8 @@ from fissura.segmentation.augment import warped
 from fissura.segmentation.dataset import Pool, Sample
 from fissura.synthetic.patches import SIZE, generate
 
-ON_A_BACKDROP = 0.45
-WITH_A_REAL_SPALL = 0.25
+ON_A_BACKDROP = 0.4
+WITH_A_REAL_SPALL = 0.2
 MAX_SPALL_SHARE = 0.45  # a spall that fills its photo has no edge to learn from
 
 
@@ -22,7 +22,7 @@ def _is_spall(sample: Sample) -> np.ndarray:
 
 def _with_spall(base: Sample, donor: Sample, rng: Generator) -> Sample:
     fit = SIZE / max(donor.allowed.shape)
-    donor = warped(donor, rng, (0.8 * fit, 2 * fit), SIZE)
+    donor = warped(donor, rng, (0.55 * fit, 1.5 * fit), SIZE)
     inside = _is_spall(donor)
     if inside.all():
         return base
@@ -46,11 +46,11 @@ def generated_pool(real: list[Pool], count: int, weight: float, rng: Generator) 
     for _ in progress(range(count), count, "Generating pictures"):
         under = None
         if backdrops and rng.random() < ON_A_BACKDROP:
-            backdrop = warped(backdrops[rng.integers(len(backdrops))], rng, (0.7, 1.6), SIZE)
+            backdrop = warped(backdrops[rng.integers(len(backdrops))], rng, (0.8, 2), SIZE)
             under = backdrop.pixels, (backdrop.allowed == 1 << CRACK) * np.uint8(CRACK)
         pixels, labels = generate(rng, under)
         sample = Sample(pixels, 1 << labels)
         if donors and rng.random() < WITH_A_REAL_SPALL:
             sample = _with_spall(sample, donors[rng.integers(len(donors))], rng)
         samples.append(sample)
-    return Pool("generated", Source(weight=weight, zoom=(0.6, 1.4)), samples)
+    return Pool("generated", Source(weight=weight, zoom=(0.5, 1.5)), samples)

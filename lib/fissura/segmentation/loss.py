@@ -3,33 +3,39 @@
 import torch
 from torch import Tensor
 
-from fissura.classes import CLASSES
+from fissura.classes import BACKGROUND, CLASSES
+from fissura.segmentation.dataset import LIKELY
 
 # Cracks and bars cover few pixels, so a plain mean would let the network ignore them.
 CLASS_WEIGHTS = (1.0, 3.0, 1.5, 2.5)
+FALSE_ALARM_WEIGHT = 3.0  # added for background that the network takes for damage
 DICE_SMOOTHING_PX = 200.0
+# The most that each class may cover of the pixels where it is permitted but unlabelled. Without a
+# bound, the network is free to call every wall of a cracks-only source spalled, and does.
+UNLABELLED_SHARES = (1.0, 0.01, 0.03, 0.25)
 
 
 def partial_loss(logits: Tensor, allowed: Tensor) -> Tensor:
-    """Marginal cross-entropy plus Dice; `allowed` (N, H, W) has a bit per permitted class.
+    """Marginal cross-entropy plus Dice, for logits (classes, pixels) and bits (pixels).
 
     The cross-entropy asks only that the permitted classes share the probability, and a class's
-    Dice skips the pixels where nobody looked for it. Moving probability from background to an
-    unlabelled class therefore costs nothing.
+    Dice skips the pixels where nobody looked for it. Finding an unlabelled class therefore costs
+    nothing, up to a plausible share of the pixels.
     """
-    bits = (1 << torch.arange(len(CLASSES), device=logits.device)).to(torch.uint8).view(1, -1, 1, 1)
-    permitted = (allowed[:, None] & bits != 0).float()
-    certain = (allowed[:, None] == bits).float()
-    probability = logits.float().contiguous().softmax(1)
+    bits = (1 << torch.arange(len(CLASSES), device=logits.device)).to(torch.uint8)[:, None]
+    permitted, certain = (allowed & bits != 0).float(), (allowed == bits).float()
+    probability = logits.float().softmax(0)
+    right = (probability * permitted).sum(0)
 
-    extra = torch.tensor(CLASS_WEIGHTS, device=logits.device).view(bits.shape) - 1
-    weight = 1 + (certain * extra).sum(1)
-    entropy = -(weight * ((probability * permitted).sum(1) + 1e-7).log()).mean()
+    weight = 1 + (logits.new_tensor(CLASS_WEIGHTS, dtype=torch.float32) - 1) @ certain
+    weight += FALSE_ALARM_WEIGHT * permitted[BACKGROUND] * (1 - right.detach())
+    entropy = -(weight * (right + 1e-7).log()).mean()
 
-    per_class = (0, 2, 3)
-    hits = (probability * certain).sum(per_class)
-    false = (probability * (1 - permitted)).sum(per_class)
-    dice = (2 * hits + DICE_SMOOTHING_PX) / (
-        hits + false + certain.sum(per_class) + DICE_SMOOTHING_PX
-    )
-    return entropy + (1 - dice[1:]).mean()
+    hits, false = (probability * certain).sum(1), (probability * (1 - permitted)).sum(1)
+    dice = (2 * hits + DICE_SMOOTHING_PX) / (hits + false + certain.sum(1) + DICE_SMOOTHING_PX)
+
+    unlabelled = permitted * (permitted[BACKGROUND] * (allowed & LIKELY == 0))
+    excess = (probability * unlabelled).sum(1) - right.new_tensor(
+        UNLABELLED_SHARES
+    ) * unlabelled.sum(1)
+    return entropy + (1 - dice[1:]).mean() + 2 * excess.relu().sum() / len(allowed)

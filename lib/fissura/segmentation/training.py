@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
+from torch import Tensor
 
 from fissura.config import Model
 from fissura.errors import InputError
@@ -20,23 +21,39 @@ from fissura.segmentation.weights import imagenet_network, load_network
 
 log = logging.getLogger(__name__)
 
-BATCH = 6
+# A step's crops, as (count, size). Small ones are varied enough to learn the normalisation from.
+# But a network that has only seen small crops leans on their borders, and fails inside a photo.
+FIRST_CROPS, LATER_CROPS = [(8, 256)], [(1, 640), (3, 288)]
+FIRST_SHARE = 0.35  # of the steps, unless training starts from the shipped weights
+LATER_RATE = 0.3  # a fixed normalisation does not absorb large steps
 CHECKPOINT_STEPS = 100
 WARM_UP_SHARE = 0.03
-USES_PER_GENERATED, MAX_GENERATED = 6, 4000
+GENERATED_PER_STEP, MAX_GENERATED = 0.5, 2500
 
 
-def _batch(pools: list[Pool], rng: Generator) -> tuple[torch.Tensor, torch.Tensor]:
+def _batch(pools: list[Pool], rng: Generator, count: int, size: int) -> tuple[Tensor, Tensor]:
     weights = np.array([pool.source.weight for pool in pools])
-    # Evenly spaced draws give every batch about the same mix, which steadies its normalisation.
-    draws = (np.arange(BATCH) + rng.random(BATCH)) / BATCH
+    # Evenly spaced draws give every batch about the same mix of sources.
+    draws = (np.arange(count) + rng.random(count)) / count
     crops = []
     for index in np.searchsorted(np.cumsum(weights) / weights.sum(), draws):
         pool = pools[index]
-        crops.append(crop(pool.samples[rng.integers(len(pool.samples))], rng, pool.source.zoom))
+        crops.append(
+            crop(pool.samples[rng.integers(len(pool.samples))], rng, pool.source.zoom, size)
+        )
     return (
         torch.from_numpy(np.stack([c.pixels for c in crops])),
         torch.from_numpy(np.stack([c.allowed for c in crops])),
+    )
+
+
+def _loss(network: Network, batches: list[tuple[Tensor, Tensor]]) -> Tensor:
+    device, dtype = best_device()
+    with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        logits = [network(normalised(pixels.to(device), dtype)) for pixels, _ in batches]
+    return partial_loss(
+        torch.cat([part.transpose(0, 1).flatten(1) for part in logits], 1),
+        torch.cat([allowed.flatten() for _, allowed in batches]).to(device),
     )
 
 
@@ -47,7 +64,7 @@ def _training_pools(data: Path, model: Model) -> list[Pool]:
             f"Every photo in {data} is held out. Add photos or lower 'held_out_share'."
         )
     if share := model.generated_share:
-        count = min(math.ceil(model.steps * BATCH * share / USES_PER_GENERATED), MAX_GENERATED)
+        count = min(math.ceil(model.steps * GENERATED_PER_STEP), MAX_GENERATED)
         weight = sum(pool.source.weight for pool in pools) * share / (1 - share)
         pools.append(generated_pool(pools, count, weight, np.random.default_rng(model.seed)))
     for pool in pools:
@@ -64,7 +81,7 @@ def _first_network(start: str) -> Network:
 def train(data: Path, model: Model, checkpoint: Path) -> Network:
     """Train as `model` says, going on from `checkpoint` if it exists."""
     pools = _training_pools(data, model)
-    device, dtype = best_device()
+    device = best_device()[0]
     torch.manual_seed(model.seed)
     network = _first_network(model.start)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -80,13 +97,14 @@ def train(data: Path, model: Model, checkpoint: Path) -> Network:
     losses = []
     for step in range(done, model.steps):
         progress = (step + 1) / (model.steps + 1)
-        optimizer.param_groups[0]["lr"] = model.learning_rate * min(
-            progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2
+        first = model.start != "default" and progress < FIRST_SHARE
+        rate = min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
+        optimizer.param_groups[0]["lr"] = model.learning_rate * rate * (1 if first else LATER_RATE)
+        network.train(first)  # which only decides whether the normalisation still moves
+        rng = np.random.default_rng([model.seed, step])
+        loss = _loss(
+            network, [_batch(pools, rng, *c) for c in (FIRST_CROPS if first else LATER_CROPS)]
         )
-        pixels, allowed = _batch(pools, np.random.default_rng([model.seed, step]))
-        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            logits = network(normalised(pixels.to(device), dtype))
-        loss = partial_loss(logits, allowed.to(device))
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)

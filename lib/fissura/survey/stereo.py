@@ -19,7 +19,7 @@ from fissura.formats.images import read_photo
 from fissura.parallel import mapped
 from fissura.survey.patchmatch import STEP, WORST, packed, sweep
 
-FULL_SIZE_BELOW_PX = 800  # larger photos are matched at half size or less
+FULL_SIZE_BELOW_PX = 1200  # larger photos are matched at this size, or at half their own
 COARSEST_PX = 300
 MAX_TANGENT = 1.5  # of the half field that a fisheye photo keeps when it is straightened
 CHECKED_NEIGHBOURS = 8

@@ -55,7 +55,11 @@ def _straight(canvas: Canvas, rng: Generator) -> NDArray:
 
 def _paint_colour(rng: Generator) -> NDArray:
     """Grey or any hue but that of rust."""
-    hsv = [rng.uniform(50, 360), rng.choice([0.05, rng.uniform(0.1, 0.8)]), rng.uniform(0.08, 0.9)]
+    hsv = [
+        rng.uniform(50, 360),
+        rng.choice([0.05, rng.uniform(0.1, 0.35), rng.uniform(0.1, 0.8)]),
+        rng.uniform(0.08, 0.9),
+    ]
     return cv2.cvtColor(np.array([[hsv]], np.float32), cv2.COLOR_HSV2RGB)[0, 0]
 
 
@@ -66,7 +70,10 @@ def _cover_up(canvas: Canvas, colour: NDArray, cover: NDArray) -> None:
 
 
 def add_joint(canvas: Canvas, rng: Generator) -> None:
-    paint_joint(canvas, rng, _straight(canvas, rng))
+    """Straight, or bent once where it turns a corner."""
+    start, end = _straight(canvas, rng)
+    bent = _straight(canvas, rng)[0] if rng.random() < 0.25 else end
+    paint_joint(canvas, rng, np.array([start, (start + end) / 2, bent]))
 
 
 def add_tie_hole(canvas: Canvas, rng: Generator) -> None:
@@ -75,7 +82,7 @@ def add_tie_hole(canvas: Canvas, rng: Generator) -> None:
 
 def add_marker(canvas: Canvas, rng: Generator) -> None:
     corner = (0.8 * _anywhere(canvas, rng, 1)[0]).astype(int)
-    paint_marker(canvas, corner, int(rng.integers(40, 220)), int(rng.integers(100)))
+    paint_marker(canvas, corner, int(rng.integers(25, 220)), int(rng.integers(100)))
 
 
 def add_cable(canvas: Canvas, rng: Generator) -> None:
@@ -117,11 +124,11 @@ def add_damp_patch(canvas: Canvas, rng: Generator) -> None:
 
 
 # Each kind, and the chance that a patch shows it.
-UNDER_DAMAGE = ((add_joint, 0.45), (add_tie_hole, 0.15), (add_damp_patch, 0.25))
+UNDER_DAMAGE = (*[(add_joint, 0.45)] * 3, *[(add_tie_hole, 0.25)] * 2, (add_damp_patch, 0.35))
 OVER_DAMAGE = (
-    (add_marker, 0.12),
+    (add_marker, 0.3),
     (add_cable, 0.12),
-    (add_pipe, 0.15),
+    (add_pipe, 0.3),
     (add_shadow, 0.3),
-    (add_background, 0.15),
+    (add_background, 0.3),
 )

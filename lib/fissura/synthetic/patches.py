@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from fissura.synthetic import clutter, damage
 from fissura.synthetic.canvas import Canvas, concrete, lit
 
-SIZE = 448
+SIZE = 704
 
 
 def _direction(angle: float) -> NDArray:
@@ -31,7 +31,7 @@ def _add_cracks(canvas: Canvas, rng: Generator, size: int) -> None:
 
 def _add_spall(canvas: Canvas, rng: Generator, size: int) -> None:
     centre = rng.uniform(0.1, 0.9, 2) * size
-    radii = np.minimum(rng.uniform(25, 170, 2) * canvas.mm, 0.7 * size)
+    radii = np.minimum(rng.uniform(25, 170, 2) * canvas.mm, 0.5 * size)
     depth = rng.uniform(4, 30) * canvas.mm
     damage.paint_spall(canvas, rng, damage.blob(rng, centre, radii, rng.uniform(0.08, 0.22)), depth)
     angle = rng.uniform(0, np.pi)
@@ -61,7 +61,7 @@ def generate(rng: Generator, real: tuple[NDArray, NDArray] | None) -> tuple[NDAr
     for add, chance in clutter.UNDER_DAMAGE:
         if rng.random() < chance:
             add(canvas, rng)
-    for paint, chance in ((_add_stain, 0.25), (_add_cracks, 0.5), (_add_spall, 0.3)):
+    for paint, chance in ((_add_stain, 0.3), (_add_cracks, 0.6), (_add_spall, 0.35)):
         if rng.random() < chance:
             paint(canvas, rng, size)
     for add, chance in clutter.OVER_DAMAGE:

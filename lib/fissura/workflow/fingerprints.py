@@ -9,9 +9,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-import fissura
-
-PACKAGE = Path(fissura.__file__).parent
+PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^\s*from fissura\.([\w.]+) import", re.MULTILINE)
 TEMPLATE = re.compile(r'"(\w+\.html\.j2)"')
 # Settings reach a rule as parameters of their own, and logging changes no result.
