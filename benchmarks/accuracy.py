@@ -62,9 +62,7 @@ def real(folder: Path, data: Path) -> None:
         - float(row["true_width_mm"])
         for row in read_table(data / "crack_widths/widths.csv")
     ]
-    print(
-        f"Widths: {np.isfinite(errors).sum()} of {len(errors)}, error {np.nanmean(np.abs(errors)):.4f} mm"
-    )
+    print(f"Widths: {len(errors)} profiles, mean error {np.mean(np.abs(errors)):.4f} mm")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from fissura.survey.centre_line import centre_lines
 from fissura.survey.colorize import colorize
 from fissura.survey.dbscan import dbscan
 from fissura.survey.fusion import fuse
-from fissura.survey.outline import outline
+from fissura.survey.outline import Plane, outline
 from fissura.survey.reconstruction import reconstruct
 from fissura.survey.stereo import depth_maps
 from fissura.synthetic.damage import blob, crack_path
@@ -128,11 +128,15 @@ def contraction(scratch: Path) -> Iterator[Row]:
         yield work, "pc-skeletor's contraction alone", peer, ours, f"length {error:+.1%}"
 
 
+def _outline(points: np.ndarray, radius: float) -> tuple[list[np.ndarray], float]:
+    return outline(points, np.empty((0, 3)), Plane.through(points), radius)
+
+
 def outlines(scratch: Path) -> Iterator[Row]:
     for count in (15_000, 60_000, 240_000):
         points, radius = _patch(count), 8 * PIXEL
         peer, shape = timed(alphashape, points[:, :2], 1 / radius)
-        ours, (_, area, _) = timed(outline, points, np.empty((0, 3)), radius, repeats=3)
+        ours, (_, area) = timed(_outline, points, radius, repeats=3)
         remark = f"area {area / shape.area - 1:+.1%}"
         yield f"Outline, {count // 1000} k points", "alphashape on all points", peer, ours, remark
 
@@ -161,8 +165,8 @@ def orientation(scratch: Path) -> Iterator[Row]:
         fountain = Path(data, "surveys/fountain_p11")
         surveys["11 real photos of 6 MP"] = fountain / "images", fountain_centres(fountain)
     for name, (photos, true) in surveys.items():
-        with TemporaryDirectory() as folder:
-            peer, theirs = timed(_default_orientation, photos, folder)
+        with TemporaryDirectory() as empty:
+            peer, theirs = timed(_default_orientation, photos, empty)
         ours, (model, _) = timed(
             partial(reconstruct, settings=Reconstruction()), read_album(photos)
         )

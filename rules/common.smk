@@ -18,7 +18,7 @@ from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
-from fissura.workflow.checks import checked_config
+from fissura.workflow.checks import check_records, checked_config
 from fissura.workflow.fingerprints import code_fingerprint, files_fingerprint
 from fissura.workflow.job import MISTAKE, mistakes_since
 
@@ -27,6 +27,8 @@ STARTED = time.time()
 
 try:
     SETTINGS = checked_config(config, workflow.configfiles)
+    if workflow.is_main_process:
+        check_records()
 except InputError as error:
     sys.exit(f"{MISTAKE}{error}")
 SURVEYS, MODELS = SETTINGS.surveys, SETTINGS.models
@@ -39,6 +41,12 @@ MANY_THREADS = 16
 
 wildcard_constraints:
     name=NAME_PATTERN,
+
+
+onstart:
+    for name in SURVEYS:
+        if not truth_of(name):
+            Path(RESULTS.format(name=name), "evaluation.csv").unlink(missing_ok=True)
 
 
 onerror:
@@ -61,6 +69,11 @@ def setting(key):
         return SURVEYS[wildcards.name].model_dump(mode="json")[key]
 
     return of_survey
+
+
+def tie_point_settings(wildcards):
+    """Given cameras need tie points only to guide stereo."""
+    return None if SURVEYS[wildcards.name].surface else setting("reconstruction")(wildcards)
 
 
 def truth_of(name):

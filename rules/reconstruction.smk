@@ -43,8 +43,7 @@ rule import_cameras:
         mem_mb=estimate(6000, 4),
         runtime=estimate(10, 0.1),
     params:
-        settings=setting("reconstruction"),
-        needs_points=lambda wildcards: not SURVEYS[wildcards.name].surface,
+        settings=tie_point_settings,
         files=fingerprint("cameras"),
         code=code("import_cameras"),
     script:

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    album, settings = load(inputs.album), Reconstruction(**params.settings)
-    model, orientation = import_cameras(Path(inputs.cameras), album, settings, params.needs_points)
+    settings = params.settings and Reconstruction(**params.settings)
+    model, orientation = import_cameras(Path(inputs.cameras), load(inputs.album), settings)
     orientation.log()
     write_model(Path(outputs.cameras), model)
     save(outputs.orientation, orientation)

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.formats.colmap import read_views
+from fissura.formats.colmap import read_model
 from fissura.formats.store import save
 from fissura.survey.given_surface import import_surface
 from fissura.workflow.job import job
@@ -11,4 +11,4 @@ if TYPE_CHECKING:
 
 inputs, outputs = snakemake.input, snakemake.output
 with job(snakemake):
-    save(outputs.surface, import_surface(Path(inputs.surface), read_views(Path(inputs.cameras))))
+    save(outputs.surface, import_surface(Path(inputs.surface), read_model(Path(inputs.cameras))))

@@ -11,7 +11,7 @@ class Cloud:
     """The surface's points, followed by the points cast from damaged pixels."""
 
     points: NDArray
-    normals: NDArray
+    normals: NDArray  # on the side of the best view
     label: NDArray  # IGNORE where no view counts
     confidence: NDArray
     views: NDArray  # how many views count
@@ -45,3 +45,4 @@ class Widths:
     points: NDArray
     width: NDArray  # NaN where the photo does not resolve it
     view: NDArray
+    polyline: NDArray  # the number of the one that each lies on

@@ -19,7 +19,6 @@ from pydantic import (
 from fissura.errors import InputError
 
 NAME_PATTERN = r"\w[\w.\-]*"
-METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
 DEFAULT_MODEL = "default"
 
 

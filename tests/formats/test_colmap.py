@@ -44,3 +44,13 @@ def test_a_folder_of_several_models_or_none_is_refused(tmp_path, small):
         shutil.copytree(small.truth / "cameras", tmp_path / name)
     with pytest.raises(InputError, match="several"):
         read_given_model(tmp_path)
+
+
+def test_a_typed_model_keeps_its_names_and_every_photo(tmp_path):
+    (tmp_path / "cameras.txt").write_text("\ufeff1 PINHOLE 800 600 700 700 400 300\n")
+    (tmp_path / "images.txt").write_text(
+        "1 0 1.02 0 0 1 2 3 1 IMG 7 (2).jpg\n2 1 0 0 0 0 0 1 1 b.jpg"
+    )
+    first, second = views_of(read_given_model(tmp_path))
+    assert (first.name, second.name) == ("IMG 7 (2).jpg", "b.jpg")
+    np.testing.assert_allclose(first.centre, [-1, 2, 3])

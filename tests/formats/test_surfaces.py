@@ -31,9 +31,9 @@ def test_a_ply_cloud_keeps_site_coordinates_and_normals(tmp_path, as_text):
 
 
 def test_an_obj_mesh_with_quads_textures_and_site_coordinates(tmp_path):
-    vertices = "".join("v {:.6f} {:.6f} {:.6f}\n".format(*point) for point in SITE[:5])
-    faces = "vt 0 0\nusemtl a\nf 1/1 2/1 3/1 4/1\nusemtl b\nf 3/1 4/1 5/1\n"
-    (tmp_path / "a.obj").write_text("mtllib missing.mtl\n" + vertices + faces)
+    *four, fifth = ("v {:.6f} {:.6f} {:.6f}\n".format(*point) for point in SITE[:5])
+    faces = f"vt 0 0\nf -4/1 -3/1 -2/1 -1/1\no second\n{fifth}f 3 4 5\n"
+    (tmp_path / "a.obj").write_text("mtllib missing.mtl\n" + "".join(four) + faces)
     given = read_surface(tmp_path / "a.obj")
     corners = np.linalg.norm(given.points[given.triangles][:, :, None] - SITE[:5], axis=3)
     assert corners.min(2).max() < 1e-5

@@ -12,7 +12,7 @@ from fissura.config import Clustering, Outline
 from fissura.polylines import distances_along
 from fissura.survey.areas import outline_areas
 from fissura.survey.cluster import cluster
-from fissura.survey.outline import outline
+from fissura.survey.outline import Plane, outline
 from fissura.synthetic.points import filling, labelled
 
 DISC = shapely.Point(0, 0).buffer(150)
@@ -24,12 +24,16 @@ SHAPES = {
 }
 
 
+def outlined(points, sound, radius):
+    return outline(points, sound, Plane.through(points), radius)
+
+
 @given(st.sampled_from(sorted(SHAPES)), st.integers(0, 999), st.floats(1e-4, 10))
 def test_area_and_perimeter_in_any_pose_and_unit(name, seed, pixel):
     rng, shape = np.random.default_rng(seed), SHAPES[name]
     turn = Rotation.random(rng=rng)
     parts = filling(rng, shape, 1.5), filling(rng, shape.buffer(200) - shape, 12)
-    rings, area, _ = outline(*(turn.apply(part) * pixel + 4e5 for part in parts), 8 * pixel)
+    rings, area = outlined(*(turn.apply(part) * pixel + 4e5 for part in parts), 8 * pixel)
     assert len(rings) == 1 + len(shape.interiors)
     assert all(np.array_equal(ring[0], ring[-1]) for ring in rings)
     assert area / pixel**2 == pytest.approx(shape.area, rel=0.04)
@@ -40,14 +44,14 @@ def test_area_and_perimeter_in_any_pose_and_unit(name, seed, pixel):
 
 @pytest.mark.parametrize("count", [1, 3, 100])
 def test_points_on_a_line_have_an_outline_but_no_area(count):
-    rings, area, _ = outline(np.outer(np.arange(count), [0.6, 0.8, 0]), np.empty((0, 3)), 8)
+    rings, area = outlined(np.outer(np.arange(count), [0.6, 0.8, 0]), np.empty((0, 3)), 8)
     assert (len(rings), round(area, 6)) == (1, 0)
 
 
 @pytest.mark.parametrize("spacing", [2, 7])
 def test_sparse_points_and_an_unseen_gap_leave_the_area_whole(spacing):
     points = filling(np.random.default_rng(0), SHAPES["ring"], spacing)
-    assert outline(points, np.empty((0, 3)), 8)[1] == pytest.approx(DISC.area, rel=0.06)
+    assert outlined(points, np.empty((0, 3)), 8)[1] == pytest.approx(DISC.area, rel=0.06)
 
 
 def defects(spall, rust, bend=None):
@@ -79,6 +83,29 @@ def test_rust_that_runs_from_the_edge_is_not_exposed_rebar():
     assert spall.area == pytest.approx(DISC.area, rel=0.03)
 
 
+@pytest.mark.parametrize("stain_px", [40, 80, 120])
+def test_a_stain_that_runs_from_the_bar_does_not_hide_it(stain_px):
+    spall = shapely.box(-100, -150, 100, 150)
+    found = defects(
+        spall, shapely.box(-100, -10, 100, 10) | shapely.box(-stain_px / 2, -390, stain_px / 2, 0)
+    )
+    assert [d.kind for d in found] == ["corrosion", "spalling", "exposed_rebar"]
+    assert found[1].area == pytest.approx(spall.area, rel=0.06)
+
+
+def test_a_broad_stain_does_not_join_two_spalls():
+    stain = shapely.box(-150, -150, 150, 150)
+    found = defects(shapely.box(-380, -150, 380, 150) - stain, stain)
+    assert [d.kind for d in found] == ["corrosion", "spalling", "spalling"]
+
+
+def test_a_thin_spall_that_touches_a_stain_stays():
+    assert [d.kind for d in defects(shapely.box(140, -5, 390, 5), DISC)] == [
+        "corrosion",
+        "spalling",
+    ]
+
+
 def test_a_thin_rim_round_a_stain_is_no_spall():
     (rust,) = defects(DISC.buffer(4), DISC)
     assert rust.kind == "corrosion"
@@ -93,8 +120,10 @@ def test_a_hollow_does_not_add_to_the_area():
     )
 
 
-def test_an_area_round_a_corner_is_measured_along_both_faces():
+@pytest.mark.parametrize("edge", [0, 60, 120, 170])
+def test_an_area_round_or_beside_a_corner_is_measured_along_its_faces(edge):
     def corner(x, y, _):
+        x = x - edge
         return {
             "points": np.c_[np.minimum(x, 0), y, -np.maximum(x, 0)],
             "normals": np.c_[x > 0, 0 * x, x <= 0],

@@ -88,9 +88,7 @@ def test_photos_from_one_standpoint_are_refused(tmp_path, small):
 
 
 def test_cameras_without_points_stay_put_and_lead_to_the_surface(small):
-    model, _ = import_cameras(
-        small.truth / "cameras", read_album(small.photos), Reconstruction(), True
-    )
+    model, _ = import_cameras(small.truth / "cameras", read_album(small.photos), Reconstruction())
     np.testing.assert_allclose(
         [v.centre for v in views_of(model)], [v.centre for v in small.views], atol=1e-9
     )
@@ -108,10 +106,10 @@ def test_cameras_must_fit_the_photos(tmp_path, small):
     shutil.copytree(small.photos, tmp_path, dirs_exist_ok=True)
     Image.new("RGB", (400, 300)).save(tmp_path / "pier_02.jpg")
     with pytest.raises(InputError, match=r"pier_02\.jpg is stored as 400 x 300"):
-        import_cameras(small.truth / "cameras", read_album(tmp_path), Reconstruction(), False)
+        import_cameras(small.truth / "cameras", read_album(tmp_path), None)
     (tmp_path / "pier_02.jpg").unlink()
     with pytest.raises(InputError, match=r"lacks: pier_02\.jpg"):
-        import_cameras(small.truth / "cameras", read_album(tmp_path), Reconstruction(), False)
+        import_cameras(small.truth / "cameras", read_album(tmp_path), None)
 
 
 def test_a_real_marker_comes_out_square_despite_a_wrong_exif_focal_length(data):

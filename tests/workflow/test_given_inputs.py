@@ -8,22 +8,28 @@ from scipy.spatial.transform import Rotation
 
 from figures import read_table, run_project
 from fissura.camera import View
+from fissura.config import Reconstruction
 from fissura.errors import InputError
 from fissura.formats.colmap import model_of, read_views
+from fissura.formats.folders import label_name
+from fissura.formats.images import write_labels
+from fissura.formats.photos import read_album
 from fissura.formats.polylines import write_polylines
 from fissura.frame import Similarity
+from fissura.survey.given_cameras import import_cameras
+from fissura.survey.given_labels import import_labels
 from fissura.survey.given_surface import import_surface
 
 TO_SITE = Similarity(1, Rotation.from_rotvec([0, 0, 1]).as_matrix(), np.array([4e5, 5.6e6, 90]))
 
 
-def write_las(path, small, transform):
+def write_las(path, small, transform, *more):
     mesh = o3d.geometry.TriangleMesh(
         o3d.utility.Vector3dVector(small.scene.mesh.vertices),
         o3d.utility.Vector3iVector(small.scene.mesh.triangles),
     )
     o3d.utility.random.seed(0)
-    points = transform(np.asarray(mesh.sample_points_uniformly(60_000).points))
+    points = transform(np.vstack([mesh.sample_points_uniformly(60_000).points, *more]))
     cloud = laspy.create()
     cloud.header.offsets, cloud.header.scales = points[0], [1e-5 * transform.scale] * 3
     cloud.x, cloud.y, cloud.z = points.T
@@ -87,7 +93,31 @@ def test_a_coarse_cloud_in_feet_and_a_mesh_placed_by_positions_give_the_true_def
 def test_a_surface_in_another_frame_is_refused(tmp_path, small):
     write_las(tmp_path / "cloud.las", small, TO_SITE)
     with pytest.raises(InputError, match=r"cloud\.las.*same frame"):
-        import_surface(tmp_path / "cloud.las", small.views)
+        import_surface(tmp_path / "cloud.las", model_of(small.views))
+
+
+def test_a_surface_off_the_tie_points_is_refused(tmp_path, small):
+    model = import_cameras(small.truth / "cameras", read_album(small.photos), Reconstruction())[0]
+    assert len(import_surface(small.truth / "surface.ply", model).points) > 100_000
+    write_las(tmp_path / "cloud.las", small, Similarity(translation=np.array([0.03, -0.03, 0])))
+    with pytest.raises(InputError, match="off the cameras' tie points"):
+        import_surface(tmp_path / "cloud.las", model)
+
+
+def test_a_whole_site_in_the_cloud_leaves_the_pier_as_fine(tmp_path, small):
+    ground = np.random.default_rng(0).uniform([-40, -40, -0.5], [40, 40, -0.5], (200_000, 3))
+    write_las(tmp_path / "site.las", small, Similarity(), ground)
+    surface = import_surface(tmp_path / "site.las", model_of(small.views))
+    assert surface.roughness < 0.015
+
+
+def test_masks_of_0_and_255_are_not_taken_for_sound_concrete(tmp_path, small):
+    for view in small.views:
+        write_labels(
+            tmp_path / "masks" / label_name(view.name), 255 * np.eye(600, 800, dtype=np.uint8)
+        )
+    with pytest.raises(InputError, match="masks hold only 0 and 255"):
+        import_labels(read_album(small.photos), tmp_path / "masks", tmp_path / "p", tmp_path / "l")
 
 
 def test_a_model_trains_by_a_rule_and_labels_a_single_photo(tmp_path, small):

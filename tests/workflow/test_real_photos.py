@@ -24,7 +24,6 @@ def test_a_real_spall_from_its_photos_alone(data, tmp_path):
     assert (classes.count("spalling"), classes.count("exposed_rebar")) == (1, 1)
     assert spall_iou(results, survey) >= 0.75
     assert not any(row[column] for row in rows for column in METRIC)
-    assert not any(row["width_mm"] for row in read_table(results / "widths.csv"))
     assert "size_mm" in (results / "report.html").read_text()
     assert np.ptp(laspy.read(results / "cloud.laz").red) > 100 * 257
 

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from figures import MARKER_SCALE, run_project
+from figures import MARKER_SCALE, read_table, run_project
 from fissura.workflow import ROOT
 from fissura.workflow.fingerprints import sources
 
@@ -104,3 +104,16 @@ def test_every_rule_has_a_log_resources_and_its_own_script():
             f"{name}.py",
         ):
             assert part in body, name
+
+
+def test_without_a_scale_cracks_have_samples_but_no_millimetres(finished):
+    results = finished / "results/surveys/a"
+    assert {row["width_mm"] for row in read_table(results / "widths.csv")} == {""}
+    assert {row["length_m"] for row in read_table(results / "defects.csv")} == {""}
+
+
+def test_results_without_their_records_do_not_pass_as_current(finished, tmp_path):
+    shutil.copytree(finished, tmp_path / "copy", ignore=shutil.ignore_patterns(".snakemake"))
+    run = run_project(tmp_path / "copy", {"surveys": {"a": {"photos": "photos"}}}, "-n")
+    assert run.returncode
+    assert "without .snakemake/" in run.stdout

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pycolmap
 
-from fissura.camera import Lens, View
+from fissura.camera import Lens, View, unit
 from fissura.errors import InputError
 
 PARTS = ("cameras", "images", "points3D", "rigs", "frames")
@@ -33,20 +33,47 @@ def read_model(folder: Path) -> pycolmap.Reconstruction:
     return pycolmap.Reconstruction(folder)
 
 
-def _whole_model(folder: Path, scratch: Path) -> pycolmap.Reconstruction:
-    """pycolmap needs a file of points, even if it is empty, and reads past a file's end."""
-    suffix = ".bin" if (folder / "cameras.bin").exists() else ".txt"
+def _tidy_images(text: str) -> tuple[str, dict[int, str]]:
+    """images.txt as pycolmap needs it, and the names, which it would cut at a space."""
+    images: list[list[str]] = []
+    names = {}
+    for line in text.splitlines():
+        cells = line.split()
+        if not cells or cells[0].startswith("#"):
+            continue
+        if len(cells) % 3 == 0 and cells[-1].lstrip("-").isdigit():
+            images[-1][1] = line
+        else:
+            names[int(cells[0])] = line.split(maxsplit=9)[9].strip()
+            rotation = unit(np.array(cells[1:5], float)).tolist()
+            images.append([" ".join(map(str, [cells[0], *rotation, *cells[5:9], cells[0]])), ""])
+    return "".join(f"{pose}\n{points}\n" for pose, points in images), names
+
+
+def _text_model(folder: Path, scratch: Path) -> pycolmap.Reconstruction:
+    files = (folder / f"{part}.txt" for part in PARTS)
+    texts = {"points3D": ""} | {f.stem: f.read_text("utf-8-sig") for f in files if f.exists()}
+    texts["images"], names = _tidy_images(texts.get("images", ""))
+    for part, text in texts.items():
+        (scratch / f"{part}.txt").write_text(text, "utf-8")
+    model = pycolmap.Reconstruction(scratch)
+    for number, name in names.items():
+        model.image(number).name = name
+    return model
+
+
+def _binary_model(folder: Path, scratch: Path) -> pycolmap.Reconstruction:
+    """pycolmap needs a file of points, even if it is empty, and reads on past a file's end."""
     for part in PARTS:
-        if (file := folder / f"{part}{suffix}").exists():
+        if (file := folder / f"{part}.bin").exists():
             (scratch / file.name).symlink_to(file.resolve())
         elif part == "points3D":
-            (scratch / file.name).write_bytes(bytes(8) if suffix == ".bin" else b"")
+            (scratch / file.name).write_bytes(bytes(8))
     model = pycolmap.Reconstruction(scratch)
-    if suffix == ".bin":
-        write_model(scratch / "again", model)
-        for file in scratch.glob("*.bin"):
-            if file.stat().st_size < (scratch / "again" / file.name).stat().st_size:
-                raise ValueError(f"{file.name} is cut short")
+    write_model(scratch / "again", model)
+    for file in scratch.glob("*.bin"):
+        if file.stat().st_size < (scratch / "again" / file.name).stat().st_size:
+            raise ValueError(f"{file.name} is cut short")
     return model
 
 
@@ -55,18 +82,20 @@ def read_given_model(path: Path) -> pycolmap.Reconstruction:
     folder = _model_folder(path)
     try:
         with TemporaryDirectory() as scratch:
-            model = _whole_model(folder, Path(scratch))
+            read = _binary_model if (folder / "cameras.bin").exists() else _text_model
+            model = read(folder, Path(scratch))
+            views = views_of(model)
     except (ValueError, IndexError, RuntimeError, MemoryError) as error:
         cause = " ".join(str(error).split()).replace(scratch, str(folder))
         raise InputError(
             f"{folder} is not a whole COLMAP model ({cause}). Export it again."
         ) from None
-    if not model.num_reg_images():
+    if not views:
         raise InputError(f"{folder} has no oriented photos. Export the model again.")
     if any(camera.is_spherical() for camera in model.cameras.values()):
         raise InputError(f"{folder} holds panoramas. Cut them into perspective photos first.")
     # Without points, the images may still refer to them.
-    return model if model.num_points3D() else model_of(views_of(model))
+    return model if model.num_points3D() else model_of(views)
 
 
 def write_model(folder: Path, model: pycolmap.Reconstruction) -> None:

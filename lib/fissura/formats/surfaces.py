@@ -1,16 +1,14 @@
 """Clouds and meshes as other programs write them."""
 
-import io
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import laspy
 import lazrs
 import numpy as np
 from numpy.typing import NDArray
 from trimesh import Trimesh
-from trimesh.exchange.obj import load_obj
 from trimesh.exchange.ply import load_ply
 from trimesh.geometry import triangulate_quads
 
@@ -25,6 +23,7 @@ class GivenSurface:
     points: NDArray  # float64, which site coordinates need
     normals: NDArray | None = None
     triangles: NDArray | None = None
+    rounding: float = 0.0  # what floating point has left of the largest coordinate
 
 
 def _normal_fields(names: list[str]) -> list[str]:
@@ -42,35 +41,38 @@ def _read_las(path: Path) -> GivenSurface:
     return GivenSurface(cloud.xyz, np.column_stack([cloud[f] for f in fields]) if fields else None)
 
 
-def _joined(parts: list[dict[str, Any]]) -> GivenSurface:
-    """One surface from what trimesh parsed. Open3D's readers round meshes to float32."""
-    starts = np.cumsum([0, *(len(part["vertices"]) for part in parts)])
-    triangles = [
-        triangulate_quads(part["faces"]) + start
-        for part, start in zip(parts, starts, strict=False)
-        if part.get("faces") is not None and len(part["faces"])
-    ]
-    return GivenSurface(
-        np.concatenate([part["vertices"] for part in parts], dtype=float),
-        None if triangles else parts[0].get("vertex_normals"),
-        np.concatenate(triangles) if triangles else None,
-    )
-
-
 def _read_ply(path: Path) -> GivenSurface:
+    """Through trimesh, as Open3D takes a truncated file for a whole one."""
     with path.open("rb") as file:
         parsed = load_ply(file, fix_texture=False, skip_materials=True)
-    for name, element in parsed["metadata"]["_ply_raw"].items():
-        key = {"vertex": "vertices", "face": "faces"}.get(name)
-        if key and len(parsed.get(key, ())) < element["length"]:
+    elements = parsed["metadata"]["_ply_raw"]
+    for name, key in (("vertex", "vertices"), ("face", "faces")):
+        if len(parsed.get(key, ())) < elements.get(name, {"length": 0})["length"]:
             raise ValueError(f"it ends before its last {name}")
-    return _joined([parsed])
+    points, faces = parsed["vertices"], parsed.get("faces", ())
+    triangles = triangulate_quads(faces) if len(faces) else None
+    rounding = float(np.spacing(np.abs(points).max()))
+    return GivenSurface(points.astype(float), parsed.get("vertex_normals"), triangles, rounding)
 
 
 def _read_obj(path: Path) -> GivenSurface:
-    text = io.StringIO(path.read_text("utf-8-sig", "replace"))
-    parsed = load_obj(text, skip_materials=True, group_material=False)
-    return _joined(list(parsed["geometry"].values()) if "geometry" in parsed else [parsed])
+    """Open3D's reader rounds to float32, and trimesh's misplaces relative indices."""
+    vertices: list[str] = []
+    triangles = []
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for line in map(str.lstrip, file):
+            if line.startswith(("v ", "v\t")):
+                vertices.append(line)
+            elif line.startswith(("f ", "f\t")):
+                given = (
+                    int(value.partition("/")[0]) for value in line.partition("#")[0].split()[1:]
+                )
+                first, *rest = (i - 1 if i >= 0 else len(vertices) + i for i in given)
+                triangles += [(first, *pair) for pair in pairwise(rest)]
+    if not vertices:
+        raise ValueError("it has no vertices")
+    points = np.loadtxt(vertices, usecols=(1, 2, 3), ndmin=2)
+    return GivenSurface(points, None, np.array(triangles) if triangles else None)
 
 
 READERS = {".las": _read_las, ".laz": _read_las, ".ply": _read_ply, ".obj": _read_obj}

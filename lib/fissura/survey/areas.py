@@ -8,20 +8,19 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from fissura.classes import BACKGROUND, CLASSES, CORROSION, EXPOSED_REBAR, SPALLING
+from fissura.classes import CLASSES, CORROSION, EXPOSED_REBAR, SPALLING
 from fissura.cloud import Cloud, Cluster, Defect
 from fissura.config import Outline
 from fissura.survey.outline import Plane, Raster, outline
-from fissura.voxels import group_means, split_by, voxel_groups
+from fissura.survey.sound_surface import SoundSurface, facing
+from fissura.voxels import split_by
 
 TOUCH_PX = 10
 CELL_PX = 3
-INSIDE_SHARE = 0.5  # of a rust patch; or else it must reach into the spall by its own thickness
+MIN_BAR_REACH_PX = 25  # a spall is closed by this much at least to find a bar across it
+INSIDE_SHARE = 0.5  # of a rust patch
+BAR_SHARE_OF_SPALL, WALLED_SHARE = 0.02, 0.6
 FRINGE_PX, FRINGE_SHARE = 15, 0.15
-SOUND_NEIGHBOURS = 40
-SOUND_CUBE_PX = 12
-MIN_COSINE = 0.35  # where the sound surface turns further from the PCA plane, it folds over
-MAX_FOLDED_SHARE = 0.05
 
 
 def _touching(cloud: Cloud, spalls: list[Cluster], rusts: list[Cluster]) -> list[list[int]]:
@@ -48,54 +47,41 @@ def _thickness_cells(flat: NDArray, cell: float) -> float:
 def _is_fringe(spall: NDArray, rust: NDArray, pixel: float) -> bool:
     """Whether a 'spall' is only the thin margin that a model leaves round a broad stain."""
     plane = Plane.through(rust)
-    thin, broad = (_thickness_cells(plane.flat(p), CELL_PX * pixel) for p in (spall, rust))
-    return thin < min(FRINGE_PX / CELL_PX, FRINGE_SHARE * broad)
+    broad_px = CELL_PX * _thickness_cells(plane.flat(rust), CELL_PX * pixel)
+    margin = min(FRINGE_PX, FRINGE_SHARE * broad_px) * pixel
+    return np.isfinite(KDTree(rust).query(spall, distance_upper_bound=margin)[0]).mean() > 0.9
+
+
+def _closed(image: NDArray, reach: float) -> NDArray:
+    return binary_fill_holes(_distance_to_zero(_distance_to_zero(image == 0) <= reach) > reach)
+
+
+def _has_bar(spall: NDArray, rust: NDArray, between: NDArray) -> bool:
+    """Whether some rust `between` parts of the spall is walled in by it, and is no mere notch."""
+    count, piece = cv2.connectedComponents((between & (spall == 0)).astype(np.uint8))
+    halves = cv2.connectedComponents(spall)[1]
+    for number in range(1, count):
+        own = (piece == number).astype(np.uint8)
+        beside = halves[cv2.dilate(own, np.ones((3, 3), np.uint8)) > own]
+        large = own.sum() > min(BAR_SHARE_OF_SPALL * spall.sum(), INSIDE_SHARE * rust.sum())
+        if (beside > 0).mean() > WALLED_SHARE and (large or len(np.unique(beside[beside > 0])) > 1):
+            return True
+    return False
 
 
 def _rust_within(spall: NDArray, rust: NDArray, pixel: float) -> NDArray:
     """Which of a rust patch's points lie inside or across a spall; none if it only runs from it."""
     plane = Plane.through(np.r_[spall, rust])
     spall, rust, cell = plane.flat(spall), plane.flat(rust), CELL_PX * pixel
-    thickness = _thickness_cells(rust, cell)
-    # Closing the spall by the rust's thickness bridges a bar, but adds little beside a stain.
-    reach = thickness + TOUCH_PX / CELL_PX
+    reach = _thickness_cells(rust, cell) + TOUCH_PX / CELL_PX
     raster = Raster.over(np.r_[spall, rust], cell, int(reach) + 3)
-    grown = _distance_to_zero(raster.covered(spall) == 0) <= reach
-    closed = binary_fill_holes(_distance_to_zero(grown) > reach)
-    within = closed[raster.cells(rust)]
-    deep = np.count_nonzero(closed & (raster.covered(rust) > 0)) > thickness**2
-    return within & (deep or within.mean() > INSIDE_SHARE)
-
-
-class _SoundSurface:
-    """The direction of the undamaged surface near any point."""
-
-    def __init__(self, cloud: Cloud, pixel: float) -> None:
-        sound = np.flatnonzero(cloud.label[: cloud.surface_count] == BACKGROUND)
-        cube = voxel_groups(cloud.points[sound], SOUND_CUBE_PX * pixel)
-        # Outer products average the axes of normals that point either way.
-        normals = cloud.normals[sound]
-        self._axes = group_means(np.einsum("ni,nj->nij", normals, normals).reshape(-1, 9), cube)
-        self._index = KDTree(group_means(cloud.points[sound], cube))
-
-    def near(self, points: NDArray) -> NDArray:
-        middle = points.mean(0)
-        reach = np.linalg.norm(points - middle, axis=1).max()
-        return self._index.data[self._index.query_ball_point(middle, reach)]
-
-    def stretch(self, points: NDArray, plane: Plane, pixel: float) -> float | None:
-        """The area along this surface per area in `plane`; None if the patch folds over."""
-        if not self._index.n:
-            return 1.0
-        flat = plane.flat(points)
-        cell = max(CELL_PX * pixel, np.ptp(flat[:, 0]) / 60)
-        spots = group_means(points, voxel_groups(flat, cell))
-        near = self._index.query(spots, np.arange(1, min(SOUND_NEIGHBOURS, self._index.n) + 1))[1]
-        normals = np.linalg.eigh(self._axes[near].sum(1).reshape(-1, 3, 3))[1][..., -1]
-        cosines = np.abs(normals @ plane.axes[2])
-        if (cosines < MIN_COSINE).mean() > MAX_FOLDED_SHARE:
-            return None
-        return float(np.mean(1 / np.maximum(cosines, MIN_COSINE)))
+    hollow, rusty = raster.covered(spall), raster.covered(rust)
+    # A bar is narrow beside its spall, however broad the stain that runs from it.
+    bar_reach = min(reach, max(_thickness_cells(spall, cell) / 4, MIN_BAR_REACH_PX / CELL_PX))
+    between = _closed(hollow, bar_reach) & (rusty > 0)
+    if between[raster.cells(rust)].mean() > INSIDE_SHARE or _has_bar(hollow, rusty, between):
+        return _closed(hollow, reach)[raster.cells(rust)]
+    return np.zeros(len(rust), bool)
 
 
 def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> list[Defect]:
@@ -105,13 +91,13 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
     )
     if not spalls and not rusts:
         return []
-    sound = _SoundSurface(cloud, float(np.median([c.pixel for c in spalls + rusts])))
+    sound = SoundSurface(cloud, float(np.median([c.pixel for c in spalls + rusts])))
 
     def measured(kind: str, pieces: list[NDArray], parts: tuple[int, ...] = ()) -> Defect:
         members = np.concatenate(pieces)
         points, pixel = cloud.points[members], float(np.median(cloud.pixel[members]))
-        rings, area, plane = outline(points, sound.near(points), settings.alpha_radius_px * pixel)
-        stretch = sound.stretch(points, plane, pixel)
+        plane, stretch = facing(points, sound, pixel)
+        rings, area = outline(points, sound.near(points), plane, settings.alpha_radius_px * pixel)
         return Defect(
             kind, members, pixel, rings, area * stretch if area and stretch else None, parts
         )

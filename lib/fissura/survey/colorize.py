@@ -17,7 +17,7 @@ from fissura.raycast import Caster
 from fissura.surface import Surface
 from fissura.survey.damage_points import MIN_COSINE, damage_points
 from fissura.survey.visibility import Sight, sight_of
-from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, vote, winners
+from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, face_best_views, vote, winners
 
 PAPER_MIN_COSINE = np.cos(np.radians(50))  # equation 1: 130 < theta < 230 degrees
 
@@ -57,6 +57,7 @@ def colorize(
         for_each(task, range(0, count, POINTS_PER_TASK), "Voting")
 
     label, confidence = winners(votes.classes, paper)
+    face_best_views(points, normals, votes.best_view, np.array([view.centre for view in views]))
     own = len(surface.points)
     confirmed = own + np.flatnonzero(~np.isin(label[own:], [BACKGROUND, IGNORE]))
 

@@ -8,11 +8,10 @@ from scipy.spatial import KDTree
 
 from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
-from fissura.config import METRES_PER_UNIT
 from fissura.errors import InputError
 from fissura.formats.colmap import read_given_model, views_of
 from fissura.formats.polylines import read_polylines
-from fissura.frame import Frame, Similarity
+from fissura.frame import METRES_PER_UNIT, Frame, Similarity
 from fissura.polylines import distances_along, resampled
 from fissura.register import Entry
 

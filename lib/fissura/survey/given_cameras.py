@@ -59,12 +59,12 @@ def _triangulated(
 
 
 def import_cameras(
-    path: Path, album: Album, settings: Reconstruction, needs_points: bool
+    path: Path, album: Album, settings: Reconstruction | None
 ) -> tuple[pycolmap.Reconstruction, Orientation]:
-    """The model at `path`, checked against the photos. Stereo `needs_points` to guide it."""
+    """The model at `path`, checked against the photos. With `settings`, it gets tie points."""
     model = read_given_model(path)
     _pair_with_photos(model, album, path)
-    if needs_points and model.compute_num_observations() < 2 * MIN_POINTS:
+    if settings and model.compute_num_observations() < 2 * MIN_POINTS:
         model = _triangulated(model, album, settings)
         if model.num_points3D() < MIN_POINTS:
             raise InputError(

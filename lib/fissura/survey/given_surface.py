@@ -4,12 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import open3d as o3d
+import pycolmap
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fissura.camera import View, unit
 from fissura.errors import InputError
-from fissura.formats.surfaces import read_surface
+from fissura.formats.colmap import views_of
+from fissura.formats.surfaces import GivenSurface, read_surface
 from fissura.parallel import threads
 from fissura.raycast import Caster
 from fissura.surface import Mesh, Surface
@@ -18,16 +20,58 @@ from fissura.voxels import group_means, voxel_groups
 MIN_SPACING_PX = 6  # a denser cloud is averaged before rays are cast at it
 NORMAL_NEIGHBOURS = 16
 DISC_NEIGHBOUR, DISC_SHARE = 8, 0.85  # a disc reaches this share of the way to that neighbour
-MAX_DISC_RATIO = 4  # to the median disc; a stray point must not become a screen
+MAX_DISC_RATIO = 4  # to the usual disc near the cameras; a stray point must not become a screen
 MESH_SPACING_PX = 12  # of the points that label a mesh with large triangles
 MAX_MESH_SAMPLES = 5_000_000
+PROBED_VIEWS, PROBED_POINTS, GRID_CELLS = 24, 500_000, 12
+MAX_GAP_PX, MIN_EXTENT_PX = 15, 50
+SAME_FRAME = "Export it in the same frame and unit as the cameras."
 
 
-def _ground_pixel(points: NDArray, views: list[View]) -> float:
-    """The median, over the points, of the finest pixel among the cameras."""
-    sample = points[:: len(points) // 2000 + 1]
-    distance, nearest = KDTree([view.centre for view in views]).query(sample)
-    return float(np.median(distance / np.array([view.lens.focal_px for view in views])[nearest]))
+def _cloud_distances(points: NDArray, view: View) -> NDArray:
+    """To the nearest point in each cell of a coarse grid over the photo."""
+    cells = np.floor(view.project(points) / view.lens.size * GRID_CELLS)
+    inside = ((cells >= 0) & (cells < GRID_CELLS)).all(1)
+    nearest = np.full((GRID_CELLS, GRID_CELLS), np.inf)
+    distances = np.linalg.norm(points[inside] - view.centre, axis=1)
+    np.minimum.at(nearest, tuple(cells[inside].astype(int).T), distances)
+    return nearest
+
+
+def _ground_pixel(path: Path, given: GivenSurface, views: list[View]) -> float:
+    """The usual size on what the photos show. The file may hold a whole site besides."""
+    views = views[:: len(views) // PROBED_VIEWS + 1]
+    if given.triangles is None:
+        sample = given.points[:: len(given.points) // PROBED_POINTS + 1]
+        distances = [_cloud_distances(sample, view) for view in views]
+    else:
+        caster = Caster(Mesh(given.points, given.triangles))
+        distances = [caster.cast(v.centre, v.lens.field @ v.rotation).distance for v in views]
+    pixels = np.concatenate(
+        [d[np.isfinite(d)] / v.lens.focal_px for d, v in zip(distances, views, strict=True)]
+    )
+    # A surface in another frame may lie in view, but as a distant speck.
+    if not len(pixels) or np.ptp(given.points, axis=0).max() < MIN_EXTENT_PX * pixels.min():
+        raise InputError(f"No camera looks at {path}. {SAME_FRAME}")
+    return float(np.percentile(pixels, 30))
+
+
+def _check_against_tie_points(path: Path, surface: Surface, model: pycolmap.Reconstruction) -> None:
+    caster, gaps_px = Caster(surface.mesh), []
+    views = views_of(model)
+    for view in views[:: len(views) // PROBED_VIEWS + 1]:
+        seen = model.find_image_with_name(view.name).get_observation_points2D()[:2000]
+        rays = np.reshape([model.point3D(p.point3D_id).xyz - view.centre for p in seen], (-1, 3))
+        if len(rays):
+            distance = np.linalg.norm(rays, axis=1)
+            gap = (
+                np.abs(caster.cast(view.centre, unit(rays)).distance - distance) - surface.roughness
+            )
+            gaps_px += (gap / distance * view.lens.focal_px)[np.isfinite(gap)].tolist()
+    if len(gaps_px) > 100 and (gap_px := np.percentile(gaps_px, 25)) > MAX_GAP_PX:
+        raise InputError(
+            f"{path} lies {gap_px:.0f} ground pixels off the cameras' tie points. {SAME_FRAME}"
+        )
 
 
 def _discs(centres: NDArray, normals: NDArray, radii: NDArray) -> Mesh:
@@ -41,7 +85,9 @@ def _discs(centres: NDArray, normals: NDArray, radii: NDArray) -> Mesh:
     return Mesh(vertices.reshape(-1, 3), triangles.reshape(-1, 3))
 
 
-def cloud_surface(points: NDArray, normals: NDArray | None, pixel: float) -> Surface:
+def cloud_surface(
+    points: NDArray, normals: NDArray | None, views: list[View], pixel: float
+) -> Surface:
     """`pixel` is the photos' ground pixel size. Missing or zero normals are estimated."""
     cube = voxel_groups(points, MIN_SPACING_PX * pixel)
     centres = group_means(points - points[0], cube)
@@ -50,13 +96,15 @@ def cloud_surface(points: NDArray, normals: NDArray | None, pixel: float) -> Sur
     around = centres[near] - centres[near].mean(1, keepdims=True)
     axes = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
     radii = DISC_SHARE * distance[:, min(DISC_NEIGHBOUR, count - 1)]
-    radii = np.minimum(radii, MAX_DISC_RATIO * np.median(radii))
+    away = KDTree([view.centre - points[0] for view in views]).query(centres, workers=threads())[0]
+    usual = float(np.median(radii[away <= 2 * max(pixel * views[0].lens.focal_px, away.min())]))
+    radii = np.minimum(radii, MAX_DISC_RATIO * usual)
 
     all_normals = axes.astype(np.float32)[cube]
     if normals is not None:
         usable = np.linalg.norm(normals, axis=1) > 0
         all_normals[usable] = unit(normals[usable].astype(np.float32))
-    return Surface(points, all_normals, _discs(centres + points[0], axes, radii), np.median(radii))
+    return Surface(points, all_normals, _discs(centres + points[0], axes, radii), usual)
 
 
 def mesh_surface(mesh: Mesh, pixel: float) -> Surface:
@@ -75,19 +123,18 @@ def mesh_surface(mesh: Mesh, pixel: float) -> Surface:
     return Surface(points, normals, mesh, 0.0)
 
 
-def import_surface(path: Path, views: list[View]) -> Surface:
-    given = read_surface(path)
-    pixel = _ground_pixel(given.points, views)
+def import_surface(path: Path, model: pycolmap.Reconstruction) -> Surface:
+    given, views = read_surface(path), views_of(model)
+    pixel = _ground_pixel(path, given, views)
+    if given.rounding > pixel:
+        raise InputError(
+            f"{path} stores large coordinates in single precision, in steps of {given.rounding:g}. "
+            "Export it in double precision, or as LAZ."
+        )
     if given.triangles is None:
-        surface = cloud_surface(given.points, given.normals, pixel)
+        surface = cloud_surface(given.points, given.normals, views, pixel)
     else:
         surface = mesh_surface(Mesh(given.points, given.triangles), pixel)
-    caster = Caster(surface.mesh)
-    seen = (
-        np.isfinite(caster.cast(v.centre, v.lens.field @ v.rotation).distance).any() for v in views
-    )
-    if not any(seen):
-        raise InputError(
-            f"No camera looks at {path}. Export it in the same frame and unit as the cameras."
-        )
+    if model.num_points3D():
+        _check_against_tie_points(path, surface, model)
     return surface

@@ -102,18 +102,19 @@ def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geomet
     return shape.simplify(SMOOTHING_CELLS * cell), edge
 
 
-def outline(points: NDArray, sound: NDArray, radius: float) -> tuple[list[NDArray], float, Plane]:
-    """Closed 3D rings, the area that they enclose in the PCA plane, and that plane.
+def outline(
+    points: NDArray, sound: NDArray, plane: Plane, radius: float
+) -> tuple[list[NDArray], float]:
+    """Closed 3D rings, and the area that they enclose in `plane`.
 
     `sound` are undamaged points nearby. `radius` is 1 / alpha: a bay narrower than twice this is
     bridged.
     """
-    plane = Plane.through(points)
     flat = plane.flat(points)
     shape, edge = _shape(flat, plane.flat(sound), radius)
     if not shape.area:
         ends = flat[:, 0].argmin(), flat[:, 0].argmax()
-        return [points[[*ends, ends[0]]]], 0.0, plane
+        return [points[[*ends, ends[0]]]], 0.0
     # The nearest edge point gives each vertex its place in 3D. Long sides get more vertices, so
     # that they follow the surface.
     index = KDTree(flat[edge])
@@ -122,4 +123,4 @@ def outline(points: NDArray, sound: NDArray, radius: float) -> tuple[list[NDArra
         dense = shapely.get_coordinates(shapely.segmentize(ring, 2 * radius))
         height = (points[edge[index.query(dense)[1]]] - plane.origin) @ plane.axes[2]
         rings.append(plane.origin + np.c_[dense, height] @ plane.axes)
-    return rings, float(shape.area), plane
+    return rings, float(shape.area)

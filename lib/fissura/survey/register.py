@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter
 from scipy.spatial import KDTree
 
 from fissura.camera import View
@@ -13,6 +12,7 @@ from fissura.cloud import Cloud, Defect, Widths
 from fissura.frame import Frame
 from fissura.register import Entry, WidthSample
 
+BLOT_PX, BLOT_SLENDERNESS = 30, 3
 MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
 
 
@@ -23,12 +23,10 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
     """
     vertices = np.concatenate(defect.polylines)
     near = defect.members[KDTree(cloud.points[defect.members]).query(vertices)[1]]
-    seen_from = np.array([views[number].centre for number in cloud.best_view[near]])
-    side = np.sign((cloud.normals[near] * (seen_from - vertices)).sum(1, keepdims=True))
     candidates, votes = np.unique(cloud.best_view[defect.members], return_counts=True)
 
     def facing(view: View) -> NDArray:
-        return (side * cloud.normals[near] * (view.centre - vertices)).sum(1) > 0
+        return (cloud.normals[near] * (view.centre - vertices)).sum(1) > 0
 
     def merit(pair: tuple[int, int]) -> tuple[float, int]:
         view = views[pair[0]]
@@ -39,6 +37,19 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
     often = votes >= votes.max() / 10
     best = views[max(zip(candidates[often], votes[often], strict=True), key=merit)[0]]
     return best.name, np.split(facing(best), np.cumsum([len(p) for p in defect.polylines])[:-1])
+
+
+def _is_blot(crack: Defect) -> bool:
+    """Cracks too close to tell apart merge into a patch, whose centre line measures nothing."""
+    length_px = crack.length / crack.pixel
+    return len(crack.members) > length_px * max(BLOT_PX, length_px / BLOT_SLENDERNESS)
+
+
+def widest(widths: Widths) -> float:
+    """The largest median of three successive samples, as one alone may be a pore; else NaN."""
+    threes = np.c_[widths.width[:-2], widths.width[1:-1], widths.width[2:]]
+    medians = np.median(threes[widths.polyline[:-2] == widths.polyline[2:]], axis=1)
+    return float(np.fmax.reduce(medians, initial=np.nan))
 
 
 def _with_widths(entry: Entry, widths: Widths, views: list[View], frame: Frame) -> Entry:
@@ -52,10 +63,12 @@ def _with_widths(entry: Entry, widths: Widths, views: list[View], frame: Frame) 
     known = millimetres[np.isfinite(millimetres)]
     if len(known) < MIN_MEASURED_SHARE * len(millimetres):
         return replace(entry, widths=samples)
-    # One sample alone may be a pore beside the crack.
-    widest = max(median_filter(known, 3, mode="mirror").max(), known.mean())
+    mean, most = float(known.mean()), widest(widths) * 1000 * (frame.metres or np.nan)
     return replace(
-        entry, widths=samples, mean_width_mm=float(known.mean()), max_width_mm=float(widest)
+        entry,
+        widths=samples,
+        mean_width_mm=mean,
+        max_width_mm=None if np.isnan(most) else max(most, mean),
     )
 
 
@@ -97,6 +110,8 @@ def build_register(
         if index < len(areas):
             area_m2 = defect.area * metres**2 if metres and defect.area else None
             entries.append(replace(entry, area_m2=area_m2, perimeter_m=length_m))
+        elif _is_blot(defect):
+            entries.append(entry)
         else:
             entry = replace(entry, length_m=length_m, branches=len(defect.polylines))
             entries.append(_with_widths(entry, widths[index - len(areas)], views, frame))

@@ -139,3 +139,16 @@ def winners(classes: NDArray, paper: bool) -> tuple[NDArray, NDArray]:
                 label[i] = SPALLING if votes[SPALLING] >= votes[CORROSION] else CORROSION
                 confidence[i] = area / total
     return label, confidence
+
+
+@njit(cache=True, nogil=True)
+def face_best_views(
+    points: NDArray, normals: NDArray, best_view: NDArray, centres: NDArray
+) -> None:
+    """Turn each normal outwards, in place."""
+    for i, view in enumerate(best_view):
+        outward = 0.0
+        for axis in range(3):
+            outward += normals[i, axis] * (centres[view, axis] - points[i, axis])
+        if view >= 0 and outward < 0:
+            normals[i] *= -1

@@ -19,6 +19,7 @@ SURFACE_SHARE = 0.9  # a: the valley is measured below this share of its depth
 CRACK_GREY = 20  # b: the grey of a crack wide enough to show its own
 MIN_CONTRAST_GREY = 8
 MIN_CONTRAST_TO_TEXTURE = 3
+MIN_WIDTH_PX = 0.3  # the transform errs by this much on real cracks
 WINDOW_PX = 30
 PROFILE_PX = 33
 MAX_PROFILE_PX = 500
@@ -44,7 +45,7 @@ def profile_width(grey: ArrayLike) -> float:
     # The grain beside the crack adds to the area, so no more of it is taken than the published
     # window holds, unless the crack is too wide for that.
     dark = np.count_nonzero(profile < (lowest + np.median(profile)) / 2)
-    reach = max(WINDOW_PX // 2, 2 * dark)
+    reach = max(WINDOW_PX // 2, 2 * int(dark))
     profile = profile[max(middle - reach, 0) : middle + reach]
     surface = np.median(profile)
     if surface <= lowest:
@@ -68,11 +69,12 @@ def _width_px(grey: NDArray, centre: NDArray, along: NDArray, band_px: float) ->
     texture = np.std(np.r_[left, right])
     if np.median(profile) - lowest < max(MIN_CONTRAST_GREY, MIN_CONTRAST_TO_TEXTURE * texture):
         return np.nan
-    return profile_width(profile)
+    width = profile_width(profile)
+    return width if width >= MIN_WIDTH_PX else np.nan
 
 
 def _samples(cloud: Cloud, crack: Defect, step: float) -> tuple[NDArray, ...]:
-    """Per sample: its position, tangent, direction across, band width and best view."""
+    """Per sample: its position, tangent, direction across, band width, polyline and best view."""
     points, tangents = [], []
     for line in crack.polylines:
         along = even_distances(line, step)
@@ -100,7 +102,8 @@ def _samples(cloud: Cloud, crack: Defect, step: float) -> tuple[NDArray, ...]:
     if (meeting > 1).any():
         gap = KDTree(ends[meeting > 1]).query(point)[0]
         band[gap < np.maximum(JUNCTION_PX * crack.pixel, band)] = np.nan
-    return point, tangent, across, band, cloud.best_view[near[:, 0]]
+    polyline = np.repeat(np.arange(len(points)), [len(along) for along in points])
+    return point, tangent, across, band, polyline, cloud.best_view[near[:, 0]]
 
 
 def measure_in_view(
@@ -135,7 +138,7 @@ def measure_widths(
         for c in cracks
     ]
     samples = [_samples(cloud, crack, step) for crack, step in zip(cracks, steps, strict=True)]
-    *geometry, best = (np.concatenate(column) for column in zip(*samples, strict=True))
+    *geometry, _, best = (np.concatenate(column) for column in zip(*samples, strict=True))
 
     def measure(group: NDArray) -> NDArray:
         view = views[best[group[0]]]
@@ -147,4 +150,4 @@ def measure_widths(
     for group, measured in zip(groups, mapped(measure, groups, "Measuring widths"), strict=True):
         widths[group] = measured
     per_crack = np.split(widths, np.cumsum([len(sample[0]) for sample in samples])[:-1])
-    return [Widths(s[0], width, s[-1]) for s, width in zip(samples, per_crack, strict=True)]
+    return [Widths(s[0], width, s[-1], s[-2]) for s, width in zip(samples, per_crack, strict=True)]

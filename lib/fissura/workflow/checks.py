@@ -1,6 +1,7 @@
 """The configuration of a run, checked before any job starts."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -75,3 +76,13 @@ def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
     config = parse(given, " and ".join(dict.fromkeys(map(str, files))) or "--config")
     _check_paths(config)
     return config
+
+
+def check_records() -> None:
+    """Without its records, Snakemake would pass old results as current, whatever has changed."""
+    records = chain(Path(".snakemake").glob("metadata/*"), Path(".snakemake").glob("*.db"))
+    if any(Path("work/surveys").glob("*/album.pkl")) and not any(records):
+        raise InputError(
+            "work/ is here without .snakemake/, which records how it was made. "
+            "Copy that folder too, or delete work/ and results/ to start afresh."
+        )

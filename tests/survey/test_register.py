@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+import shapely
+
+from fissura.classes import CRACK
+from fissura.cloud import Widths
+from fissura.config import Clustering
+from fissura.frame import Frame
+from fissura.survey.centre_line import trace_cracks
+from fissura.survey.cluster import cluster
+from fissura.survey.register import build_register, widest
+from fissura.synthetic.points import filling, labelled
+from walls import camera
+
+NAN = np.nan
+
+
+def samples(widths, polyline=0):
+    count = len(widths)
+    return Widths(
+        np.zeros((count, 3)),
+        np.array(widths, float),
+        np.zeros(count, int),
+        np.broadcast_to(polyline, count),
+    )
+
+
+def test_pores_do_not_set_the_greatest_width():
+    assert widest(samples([1, 1, 5, NAN, NAN, 5, 1, 1])) == 1
+    assert widest(samples([1, 1, 5, 5, 1, 1], [0, 0, 0, 1, 1, 1])) == 1
+    assert widest(samples([1, 3, 4, 1])) == 3
+    assert np.isnan(widest(samples([0.3, 4])))
+
+
+@pytest.mark.parametrize(("breadth", "length_m"), [(6, pytest.approx(0.3, rel=0.02)), (300, None)])
+def test_a_crack_has_a_length_but_a_blot_has_none(breadth, length_m):
+    points = filling(np.random.default_rng(0), shapely.box(0, 0, 300, breadth), 1)
+    cloud = labelled(np.zeros((1, 3)), [(CRACK, points)], 1)
+    cracks = trace_cracks(cloud, cluster(cloud, Clustering()))
+    (entry,) = build_register(
+        cloud, cracks, [samples([1, 2, 3])], [], [camera("a")], Frame(unit="mm")
+    )
+    assert entry.length_m == length_m
