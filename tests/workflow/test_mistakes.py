@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from figures import run_project, snakemake
+from fissura.workflow import ROOT
 
 
 def last_words(run):
@@ -61,3 +62,10 @@ def test_init_starts_a_project_and_overwrites_none(tmp_path, small):
     subprocess.run(command, check=True)
     assert "results/surveys/survey/report.html" in snakemake(tmp_path / "new", "-n").stdout
     assert "already exists" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_a_repeated_key_is_named(tmp_path, small):
+    survey = f"  a: {{photos: '{small.photos}'}}\n"
+    (tmp_path / "config.yaml").write_text("surveys:\n" + 2 * survey)
+    run = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--configfile", "config.yaml")
+    assert "line 3: 'a' is given twice" in last_words(run)

@@ -74,7 +74,8 @@ def _strongest_crack(marks: Marks, column: int, row: int, width: int, height: in
     return strongest
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+# It allocates nothing, and counting references to its many arrays would take a third of its time.
+@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 def vote(
     points: NDArray,
     normals: NDArray,

@@ -62,6 +62,17 @@ def _check_paths(config: Config) -> None:
         _check_path(f"models.{name}.weights", model.weights, "file", written)
 
 
+def _check_repeats(node: yaml.Node | None, file: object) -> None:
+    """YAML keeps only the last of a repeated key, which would silently drop a survey or a scale."""
+    seen = set()
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if key.value in seen:
+            line = key.start_mark.line + 1
+            raise InputError(f"{file}, line {line}: '{key.value}' is given twice. Keep one.")
+        seen.add(key.value)
+        _check_repeats(value, file)
+
+
 def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
     """What Snakemake read from `files` and the command line; the examples only if that is nothing.
 
@@ -75,6 +86,9 @@ def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
         given, files = yaml.safe_load(EXAMPLES.read_text("utf-8")), [EXAMPLES]
     config = parse(given, " and ".join(dict.fromkeys(map(str, files))) or "--config")
     _check_paths(config)
+    for file in (Path(str(file)) for file in files):
+        if file.suffix != ".json" and file.exists():
+            _check_repeats(yaml.compose(file.read_bytes(), yaml.SafeLoader), file)
     return config
 
 
