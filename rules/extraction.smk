@@ -35,6 +35,7 @@ rule contract_cracks:
         mem_mb=estimate(3000, 2),
         runtime=estimate(20),
     params:
+        settings=setting("joints"),
         code=code("contract_cracks"),
     script:
         "../scripts/contract_cracks.py"

@@ -1,12 +1,16 @@
 from typing import TYPE_CHECKING
 
+from fissura.config import Joints
 from fissura.formats.store import load, save
 from fissura.survey.centre_line import trace_cracks
+from fissura.survey.joints import without_joints
 from fissura.workflow.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-inputs, outputs = snakemake.input, snakemake.output
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    save(outputs.cracks, trace_cracks(load(inputs.cloud), load(inputs.clusters)))
+    cloud = load(inputs.cloud)
+    lines = trace_cracks(cloud, load(inputs.clusters))
+    save(outputs.cracks, without_joints(cloud, lines, Joints(**params.settings)))

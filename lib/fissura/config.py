@@ -118,6 +118,10 @@ class Clustering(Section):
     min_extent_px: float = Field(default=40, ge=0)
 
 
+class Joints(Section):
+    below_confidence: float = Field(default=0.85, ge=0, le=1)
+
+
 class Width(Section):
     step_mm: float = Field(default=10, ge=0.5)
 
@@ -139,6 +143,7 @@ class Survey(Section):
     stereo: Stereo = Stereo()
     colorization: Colorization = Colorization()
     clustering: Clustering = Clustering()
+    joints: Joints = Joints()
     width: Width = Width()
     outline: Outline = Outline()
 
