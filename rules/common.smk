@@ -76,6 +76,11 @@ def tie_point_settings(wildcards):
     return None if SURVEYS[wildcards.name].surface else setting("reconstruction")(wildcards)
 
 
+def doubt_of_flat_spalls(wildcards):
+    """Stereo shows a hollow; a given surface may be too coarse to, or older than the damage."""
+    return None if SURVEYS[wildcards.name].surface else setting("doubt")(wildcards)
+
+
 def truth_of(name):
     survey = SURVEYS[name]
     return survey.truth or (

@@ -35,7 +35,7 @@ rule contract_cracks:
         mem_mb=estimate(3000, 2),
         runtime=estimate(20),
     params:
-        settings=setting("joints"),
+        settings=setting("doubt"),
         code=code("contract_cracks"),
     script:
         "../scripts/contract_cracks.py"
@@ -83,6 +83,7 @@ rule outline_areas:
         runtime=estimate(20),
     params:
         settings=setting("outline"),
+        doubt=doubt_of_flat_spalls,
         code=code("outline_areas"),
     script:
         "../scripts/outline_areas.py"

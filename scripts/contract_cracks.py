@@ -1,6 +1,6 @@
 from typing import TYPE_CHECKING
 
-from fissura.config import Joints
+from fissura.config import Doubt
 from fissura.formats.store import load, save
 from fissura.survey.centre_line import trace_cracks
 from fissura.survey.joints import without_joints
@@ -13,4 +13,4 @@ inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     cloud = load(inputs.cloud)
     lines = trace_cracks(cloud, load(inputs.clusters))
-    save(outputs.cracks, without_joints(cloud, lines, Joints(**params.settings)))
+    save(outputs.cracks, without_joints(cloud, lines, Doubt(**params.settings)))

@@ -1,8 +1,9 @@
 from typing import TYPE_CHECKING
 
-from fissura.config import Outline
+from fissura.config import Doubt, Outline
 from fissura.formats.store import load, save
 from fissura.survey.areas import outline_areas
+from fissura.survey.hollows import without_flat_spalls
 from fissura.workflow.job import job
 
 if TYPE_CHECKING:
@@ -11,4 +12,7 @@ if TYPE_CHECKING:
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     cloud, clusters = load(inputs.cloud), load(inputs.clusters)
-    save(outputs.areas, outline_areas(cloud, clusters, Outline(**params.settings)))
+    areas = outline_areas(cloud, clusters, Outline(**params.settings))
+    if params.doubt:
+        areas = without_flat_spalls(cloud, areas, Doubt(**params.doubt))
+    save(outputs.areas, areas)

@@ -118,7 +118,7 @@ class Clustering(Section):
     min_extent_px: float = Field(default=40, ge=0)
 
 
-class Joints(Section):
+class Doubt(Section):
     below_confidence: float = Field(default=0.85, ge=0, le=1)
 
 
@@ -143,7 +143,7 @@ class Survey(Section):
     stereo: Stereo = Stereo()
     colorization: Colorization = Colorization()
     clustering: Clustering = Clustering()
-    joints: Joints = Joints()
+    doubt: Doubt = Doubt()
     width: Width = Width()
     outline: Outline = Outline()
 

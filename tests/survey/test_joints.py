@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fissura.classes import CRACK
-from fissura.config import Clustering, Joints
+from fissura.config import Clustering, Doubt
 from fissura.survey.centre_line import trace_cracks
 from fissura.survey.cluster import cluster
 from fissura.survey.joints import without_joints
@@ -17,4 +17,4 @@ def test_only_a_doubtful_straight_line_is_a_joint(jag, confidence, kept):
     cloud = labelled(np.zeros((1, 3)), [(CRACK, band(rng, [path], 5, 1))], 1)
     cloud.confidence[:] = confidence
     lines = trace_cracks(cloud, cluster(cloud, Clustering()))
-    assert (len(lines), len(without_joints(cloud, lines, Joints()))) == (1, kept)
+    assert (len(lines), len(without_joints(cloud, lines, Doubt()))) == (1, kept)

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from fissura.camera import unit
 from fissura.cloud import Cloud, Defect
-from fissura.config import Joints
+from fissura.config import Doubt
 from fissura.polylines import distances_along, points_at
 
 CHORD_PX = 120
@@ -28,7 +28,7 @@ def wander_px(cloud: Cloud, crack: Defect) -> float:
     return float(np.median(offsets)) / crack.pixel if offsets else 0.0
 
 
-def without_joints(cloud: Cloud, cracks: list[Defect], settings: Joints) -> list[Defect]:
+def without_joints(cloud: Cloud, cracks: list[Defect], settings: Doubt) -> list[Defect]:
     """Only a line that is both doubtful and ruler-straight is dropped."""
     return [
         crack
