@@ -73,7 +73,7 @@ def colorization(scratch: Path) -> Iterator[Row]:
         o3d.utility.Vector3dVector(scene.mesh.vertices),
         o3d.utility.Vector3iVector(scene.mesh.triangles),
     )
-    for count in (250_000, 1_000_000):
+    for count in (250_000, 1_000_000, 2_000_000):
         cloud = mesh.sample_points_uniformly(count, use_triangle_normal=True)
         surface = Surface(
             np.array(cloud.points), np.array(cloud.normals, np.float32), scene.mesh, 0

@@ -6,6 +6,7 @@ import numpy as np
 import open3d as o3d
 from numpy.typing import NDArray
 
+from fissura.parallel import threads
 from fissura.surface import Mesh
 
 
@@ -18,7 +19,7 @@ class Hits:
 
 
 class Caster:
-    """Casts on one thread, so that callers can work on several views at once."""
+    """Open3D holds the interpreter's lock while it casts, so each cast takes all threads."""
 
     def __init__(self, mesh: Mesh) -> None:
         # Open3D casts in float32, which holds a millimetre only near the origin.
@@ -28,7 +29,6 @@ class Caster:
             o3d.core.Tensor((mesh.vertices - self._origin).astype(np.float32)),
             o3d.core.Tensor(mesh.triangles.astype(np.uint32)),
         )
-        self.cast(self._origin, np.ones((1, 3)))  # the first cast builds the index; do it alone
 
     def cast(self, start: NDArray, directions: NDArray) -> Hits:
         """The first hit along each unit direction (..., 3). A NaN direction hits nothing."""
@@ -36,7 +36,7 @@ class Caster:
         rays[..., :3], rays[..., 3:] = start - self._origin, directions
         invalid = np.isnan(rays[..., 5])
         rays[invalid] = 1
-        found = self._scene.cast_rays(o3d.core.Tensor.from_numpy(rays), nthreads=1)
+        found = self._scene.cast_rays(o3d.core.Tensor.from_numpy(rays), nthreads=threads())
         keys = ("t_hit", "primitive_normals", "primitive_ids", "primitive_uvs")
         hits = Hits(*(found[key].numpy() for key in keys))
         hits.distance[invalid] = np.inf

@@ -16,7 +16,7 @@ from fissura.probabilities import Probabilities
 from fissura.raycast import Caster
 from fissura.surface import Surface
 from fissura.survey.damage_points import MIN_COSINE, damage_points
-from fissura.survey.visibility import Sight, sight_of
+from fissura.survey.visibility import sight_of
 from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, face_best_views, vote, winners
 
 PAPER_MIN_COSINE = np.cos(np.radians(50))  # equation 1: 130 < theta < 230 degrees
@@ -49,10 +49,8 @@ def colorize(
         np.zeros(count, np.float32),
     )
 
-    def prepare(view: View) -> tuple[Sight, Marks]:
-        return sight_of(view, caster, surface.roughness), _marks(read(view.name))
-
-    for number, (sight, marks) in enumerate(mapped(prepare, views, "Colorizing")):
+    for number, marks in enumerate(mapped(lambda v: _marks(read(v.name)), views, "Colorizing")):
+        sight = sight_of(views[number], caster, surface.roughness)
         task = partial(vote, points, normals, votes, number, sight, marks, paper, min_cosine)
         for_each(task, range(0, count, POINTS_PER_TASK), "Voting")
 

@@ -15,7 +15,7 @@ from fissura.survey.visibility import Sight
 
 MISALIGNMENT_PX = 2
 DOUBT = 0.8
-POINTS_PER_TASK = 250_000
+POINTS_PER_TASK = 50_000
 
 
 class Votes(NamedTuple):
@@ -48,7 +48,7 @@ def _locate(sight: Sight, x: float, y: float, z: float, distance: float) -> tupl
     down = (r[1, 0] * x + r[1, 1] * y + r[1, 2] * z) * scale + cells / 2
     if not (0 <= across < cells and 0 <= down < cells):
         return -1.0, -1.0
-    i, j = int(down), int(across)
+    i, j = np.uint32(down), np.uint32(across)
     across, down = across - j, down - i
     u = _between(t[i, j, 0], t[i, j + 1, 0], t[i + 1, j, 0], t[i + 1, j + 1, 0], across, down)
     v = _between(t[i, j, 1], t[i, j + 1, 1], t[i + 1, j, 1], t[i + 1, j + 1, 1], across, down)
@@ -56,7 +56,7 @@ def _locate(sight: Sight, x: float, y: float, z: float, distance: float) -> tupl
         return -1.0, -1.0
     # Interpolating across an edge hides a cell's worth of what lies behind it: the safe side.
     across, down = u / sight.cell_px, v / sight.cell_px
-    i, j = int(down), int(across)
+    i, j = np.uint32(down), np.uint32(across)
     nearness = _between(n[i, j], n[i, j + 1], n[i + 1, j], n[i + 1, j + 1], across - j, down - i)
     margin = sight.margin_px / sight.focal_px * distance + sight.roughness
     if (distance - margin) * nearness > 1:
@@ -75,7 +75,7 @@ def _strongest_crack(marks: Marks, column: int, row: int, width: int, height: in
 
 
 # It allocates nothing, and counting references to its many arrays would take a third of its time.
-@njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"arcp", "contract"}, _nrt=False)
 def vote(
     points: NDArray,
     normals: NDArray,
@@ -98,7 +98,7 @@ def vote(
         u, v = _locate(sight, x, y, z, distance)
         if u < 0:
             continue
-        column, row = int(u), int(v)
+        column, row = np.uint32(u), np.uint32(v)
         tile, down, across = marks.grid[row // TILE, column // TILE], row % TILE, column % TILE
         total = 0
         for code in range(len(CLASSES)):
