@@ -50,9 +50,11 @@ def test_the_result_files_agree_with_each_other(project):
     for number, row in rows.items():
         assert f"o {number}\n" in (results / f"{row['class']}.obj").read_text()
         assert f'id="defect-{number}"' in page
-        if row is not rebar:
-            own = cloud.xyz[cloud["defect"] == int(number)]
-            assert np.linalg.norm(own - [float(row[axis]) for axis in "xyz"], axis=1).min() < 1e-4
+        # The middle of the spall lies on its bar, whose points carry the bar's own id.
+        ids = rebar["parts"].split() if row["class"] in ("spalling", "exposed_rebar") else [number]
+        own = cloud.xyz[np.isin(cloud["defect"], list(map(int, ids)))]
+        assert np.linalg.norm(own - [float(row[axis]) for axis in "xyz"], axis=1).min() < 1e-4
+        assert (int(number) in cloud["defect"]) == (row is not rebar)
         if row["class"] == "crack":
             samples = sum(sample["id"] == number for sample in widths)
             assert samples == pytest.approx(100 * float(row["length_m"]), abs=int(row["branches"]))
