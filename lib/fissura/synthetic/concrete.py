@@ -46,12 +46,13 @@ def varied_mix(rng: Generator) -> Mix:
 def unit_noise(shape: tuple[int, ...], blur: float, rng: Generator) -> NDArray:
     """Correlated, with a deviation of one."""
     noise = ndimage.gaussian_filter(rng.standard_normal(shape, np.float32), blur, mode="wrap")
-    return noise / noise.std()
+    return (noise - noise.mean()) / noise.std()
 
 
 def _slow_field(shape: tuple[int, ...], blur: float, rng: Generator) -> NDArray:
     """In steps, which the scanner's blur hides."""
-    field = unit_noise(tuple(n // GRAIN_STEP + 1 for n in shape), blur / GRAIN_STEP, rng)
+    cells = tuple(int(max(n, 6 * blur)) // GRAIN_STEP + 1 for n in shape)  # room to vary in
+    field = unit_noise(cells, blur / GRAIN_STEP, rng)
     return field[np.ix_(*(np.arange(n) // GRAIN_STEP for n in shape))]
 
 
