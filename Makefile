@@ -17,7 +17,8 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES)
-	@echo "The report is $(CURDIR)/results/surveys/pier/report.html"
+	@echo "The survey's report is $(CURDIR)/results/surveys/pier/report.html"
+	@echo "The scan's report is $(CURDIR)/results/scans/core/report.html"
 
 lint: setup
 	$(BIN)/ruff check .
@@ -41,3 +42,4 @@ benchmark: setup .venv-peers/installed
 
 accuracy: setup
 	$(BIN)/python benchmarks/accuracy.py $(SEEDS)
+	$(BIN)/python benchmarks/scan_accuracy.py

@@ -13,6 +13,12 @@ include: "rules/surface.smk"
 include: "rules/mapping.smk"
 include: "rules/extraction.smk"
 include: "rules/results.smk"
+include: "rules/scan_helpers.smk"
+include: "rules/scan_import.smk"
+include: "rules/scan_models.smk"
+include: "rules/scan_segmentation.smk"
+include: "rules/scan_results.smk"
+include: "rules/ct_comparison.smk"
 
 
 rule all:
@@ -22,6 +28,22 @@ rule all:
         expand(rules.evaluate_defects.output, name=[n for n in SURVEYS if truth_of(n)]),
         expand(rules.score_model.output, name=[n for n, m in MODELS.items() if m.data]),
         expand(f"{RESULTS}/labels", name=SURVEYS),
+        expand(rules.write_scan_report.output, name=SCANS),
+        [f"results/scans/{n}/{m}/mask.tif" for n, scan in SCANS.items() for m in scan.methods],
+        expand(
+            rules.evaluate_masks.output.table,
+            name=[n for n, scan in SCANS.items() if scan.truth or scan.example],
+        ),
+        expand(
+            rules.train_scan_model.output,
+            name=[n for n, m in SCAN_MODELS.items() if not m.weights],
+        ),
+        rules.write_comparison.output if SETTINGS.ct_comparison else [],
+
+
+rule ct_comparison:
+    input:
+        rules.write_comparison.output,
 
 
 rule labels:

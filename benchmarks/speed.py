@@ -6,12 +6,10 @@ Fissura's kernels are compiled before they are timed, as they are from a user's 
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import open3d as o3d
@@ -40,20 +38,10 @@ from fissura.synthetic.damage import blob, crack_path
 from fissura.synthetic.example import write_example
 from fissura.synthetic.points import band, filling
 from fissura.workflow import ROOT
+from scan_speed import SCAN_BENCHMARKS
+from timing import PEERS_PYTHON, SEED, Row, timed
 
-SEED = 77
 PIXEL = 0.0005
-Row = tuple[str, str, float, float, str]  # work, peer, the peer's seconds, ours, remark
-
-
-def timed(work: Callable[..., Any], *arguments: Any, repeats: int = 1) -> tuple[float, Any]:
-    """The median time, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work(*arguments)
-        times.append(time.perf_counter() - start)
-    return float(np.median(times)), result
 
 
 def _patch(count: int) -> np.ndarray:
@@ -117,7 +105,7 @@ def contraction(scratch: Path) -> Iterator[Row]:
         points[:, 2] += rng.normal(0, 0.1 * PIXEL, len(points))
         np.save(scratch / "crack.npy", points)
         command = [
-            ROOT / ".venv-peers/bin/python",
+            PEERS_PYTHON,
             ROOT / "benchmarks/skeletor.py",
             scratch / "crack.npy",
         ]
@@ -182,7 +170,10 @@ def orientation(scratch: Path) -> Iterator[Row]:
         )
 
 
-BENCHMARKS = {f.__name__: f for f in (colorization, clustering, contraction, outlines, orientation)}
+BENCHMARKS = {
+    f.__name__: f
+    for f in (colorization, clustering, contraction, outlines, orientation, *SCAN_BENCHMARKS)
+}
 
 if __name__ == "__main__":
     pycolmap.logging.minloglevel = 2

@@ -13,9 +13,10 @@ if LIB.is_dir():
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(LIB), os.getenv("PYTHONPATH")])))
 
 from fissura.classes import DEFECT_CLASSES
-from fissura.config import DEFAULT_MODEL, NAME_PATTERN
+from fissura.config import DEFAULT_MODEL
 from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
+from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
 from fissura.workflow.checks import check_records, checked_config
@@ -47,6 +48,9 @@ onstart:
     for name in SURVEYS:
         if not truth_of(name):
             Path(RESULTS.format(name=name), "evaluation.csv").unlink(missing_ok=True)
+    for name, scan in SETTINGS.scans.items():
+        if not (scan.truth or scan.example):
+            Path("results/scans", name, "evaluation.csv").unlink(missing_ok=True)
 
 
 onerror:
@@ -104,14 +108,13 @@ def path_of(name, key):
     return getattr(survey, key)
 
 
+def as_input(path):
+    """The dates of users' files are left to `fingerprint`, which sees more."""
+    return ancient(str(path)) if isinstance(path, Path) else path or []
+
+
 def given(key):
-    """An input. The dates of users' files are left to `fingerprint`, which sees more."""
-
-    def of_survey(wildcards):
-        path = path_of(wildcards.name, key)
-        return ancient(str(path)) if isinstance(path, Path) else path or []
-
-    return of_survey
+    return lambda wildcards: as_input(path_of(wildcards.name, key))
 
 
 def path_fingerprint(path, listing=files_in):

@@ -6,6 +6,7 @@ import yaml
 from fissura import config
 from fissura.config import parse
 from fissura.errors import InputError
+from fissura.scan_config import preset
 from fissura.workflow import ROOT
 
 
@@ -32,6 +33,36 @@ def test_a_mistake_is_named(survey, message):
         parse({"surveys": {"a": survey}})
 
 
+@pytest.mark.parametrize(
+    ("scan", "message"),
+    [
+        ({"volume": None}, "give 'volume'"),
+        ({"methods": ["shet"]}, "methods.0: .*'sheet'"),
+        ({"methods": []}, "at least 1"),
+        ({"crack_width": 4}, "presets for 1, 3 and 5"),
+        ({"voxel_mm": [0.1, 0.2]}, "voxel_mm"),
+        ({"voxel_mm": "0,02"}, "voxel_mm"),
+        ({"parameters": {"sheet": {"delt": 1}}}, "parameters.sheet: .* is 'delta'"),
+        ({"parameters": {"sheet": {"rho": 2}}}, "parameters.sheet: rho"),
+        ({"parameters": {"frangi": {"sigma_min": 9}}}, "above sigma_max"),
+        ({"parameters": {"percolation": {"preselection": {"alpha": 0}}}}, "preselection.alpha"),
+        ({"models": {"unet": "mine"}}, "no unet named 'mine'"),
+    ],
+)
+def test_a_mistake_in_a_scan_is_named(scan, message):
+    with pytest.raises(InputError, match=message):
+        parse({"scans": {"a": {"volume": "v.tif", **scan}}})
+
+
+def test_a_scans_parameters_go_over_its_preset():
+    changes = {"Percolation": {"preselection": {"alpha": "0.25"}}}
+    given = {"volume": "v", "crack_width": "5", "optimize": "Recall", "parameters": changes}
+    found = parse({"scans": {"a": given}}).scans["a"].parameters_of("percolation").model_dump()
+    expected = preset("percolation", 5, "recall").model_dump()
+    expected["preselection"]["alpha"] = 0.25
+    assert found == expected
+
+
 def test_a_name_cannot_leave_the_results_folder():
     with pytest.raises(InputError, match="becomes a folder"):
         parse({"surveys": {"../a": {"photos": "p"}}})
@@ -43,7 +74,7 @@ def test_values_may_arrive_as_text_or_numbers():
     assert (str(parsed.photos), parsed.scale.unit, parsed.width.step_mm) == ("2025", "mm", 5)
 
 
-@pytest.mark.parametrize("name", ["config.yaml", "default_model.yaml"])
+@pytest.mark.parametrize("name", ["config.yaml", "default_model.yaml", "default_scan_models.yaml"])
 def test_shipped_configurations_survive_the_trip_to_a_job(name):
     parsed = parse(yaml.safe_load((ROOT / "config" / name).read_text()))
     assert parse(parsed.model_dump(mode="json")) == parsed

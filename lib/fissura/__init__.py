@@ -1,3 +1,3 @@
 """Fissura finds and measures damage in concrete."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -8,6 +8,7 @@ from pathlib import Path
 from fissura import __version__
 from fissura.errors import InputError
 from fissura.formats.folders import find_photos
+from fissura.formats.volumes import volume_shape
 
 SNAKEFILE = """\
 from fissura.workflow import ROOT
@@ -25,8 +26,7 @@ rule project:
         rules.all.input,
 """
 
-CONFIG = """\
-# Paths are relative to this folder. Run `snakemake --cores N` here.
+SURVEY = """\
 surveys:
   survey:
     photos: {photos}
@@ -42,15 +42,39 @@ surveys:
     # labels: masks/      # a PNG of class codes per photo
 """
 
+SCAN = """\
+scans:
+  scan:
+    volume: {volume}
+    # voxel_mm: 0.02    # or [z, y, x]; else from the file's header
+    # crack_width: 3    # 1, 3 or 5 voxels; picks the methods' presets
+    # optimize: f1      # or precision, recall
+    # truth: truth.tif  # a mask of the same shape, to score the methods by
 
-def init(folder: Path, photos: Path) -> None:
-    find_photos(photos)
-    folder, photos = folder.resolve(), photos.resolve()
-    if folder.is_relative_to(photos):
-        raise InputError(f"{folder} lies among the photos. Choose a folder outside {photos}.")
-    location = photos.relative_to(folder) if photos.is_relative_to(folder) else photos
-    quoted = json.dumps(str(location), ensure_ascii=False)
-    files = {folder / "Snakefile": SNAKEFILE, folder / "config.yaml": CONFIG.format(photos=quoted)}
+    # Also sheet, frangi, template_matching, adaptive_morphology, minimal_paths, percolation and
+    # random_forest:
+    # methods: [unet]
+"""
+
+
+def _located(path: Path, folder: Path, what: str) -> str:
+    """As the project's config.yaml gives it."""
+    folder, path = folder.resolve(), path.resolve()
+    if folder.is_relative_to(path):
+        raise InputError(f"{folder} lies among the {what}. Choose a folder outside {path}.")
+    location = path.relative_to(folder) if path.is_relative_to(folder) else path
+    return json.dumps(str(location), ensure_ascii=False)
+
+
+def init(folder: Path, photos: Path | None = None, volume: Path | None = None) -> None:
+    config = "# Paths are relative to this folder. Run `snakemake --cores N` here.\n"
+    if photos:
+        find_photos(photos)
+        config += SURVEY.format(photos=_located(photos, folder, "photos"))
+    if volume:
+        volume_shape(volume)
+        config += SCAN.format(volume=_located(volume, folder, "slices"))
+    files = {folder / "Snakefile": SNAKEFILE, folder / "config.yaml": config}
     for path in files:
         if path.exists():
             raise InputError(f"{path} already exists. Edit it, or choose another folder.")
@@ -64,12 +88,13 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=__version__)
     starter = parser.add_subparsers(required=True).add_parser("init", help="start a project")
     starter.add_argument("folder", type=Path, help="where to write Snakefile and config.yaml")
-    starter.add_argument(
-        "--photos", type=Path, required=True, help="a folder of overlapping photos"
-    )
+    starter.add_argument("--photos", type=Path, help="a folder of overlapping photos")
+    starter.add_argument("--volume", type=Path, help="a multi-page TIFF or a folder of slices")
     arguments = parser.parse_args()
+    if not (arguments.photos or arguments.volume):
+        starter.error("give --photos or --volume")
     try:
-        init(arguments.folder, arguments.photos)
+        init(arguments.folder, arguments.photos, arguments.volume)
     except (InputError, OSError) as error:
         sys.exit(str(error))
     print(f"Next: cd {arguments.folder} && snakemake --cores N")

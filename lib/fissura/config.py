@@ -1,67 +1,23 @@
 """The configuration: one strict schema that holds every default."""
 
-import difflib
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     ValidationError,
     model_validator,
 )
 
 from fissura.errors import InputError
+from fissura.scan_config import Comparison, Scan, ScanModel
+from fissura.section import Location, Name, Section, Share, described, lower_case
 
-NAME_PATTERN = r"\w[\w.\-]*"
 DEFAULT_MODEL = "default"
-
-
-def _name(text: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, text):
-        raise ValueError("a name becomes a folder, so use only letters, digits, _, . and -")
-    return text
-
-
-def _as_text(value: object) -> object:
-    """YAML reads a name or a folder such as 2025 as a number."""
-    return str(value) if type(value) is int else value
-
-
-def _lower(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _filled(value: object) -> object:
-    if isinstance(value, str) and not value.strip():
-        raise ValueError("the path is empty; give one or remove the key")
-    return _as_text(value)
-
-
-Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_name)]
-Location = Annotated[Path, BeforeValidator(_filled), AfterValidator(Path.expanduser)]
-Share = Annotated[float, Field(ge=0, lt=1)]
 DamageClass = Literal["crack", "spalling", "corrosion"]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, 1, 0)[0]
-                raise ValueError(f"unknown key '{key}'; the nearest known key is '{nearest}'")
-            if isinstance(given[key], bool) and cls.model_fields[key].annotation is not bool:
-                raise ValueError(f"'{key}' takes a value, not true or false")
-        return given
 
 
 class Markers(Section):
@@ -77,7 +33,9 @@ class Markers(Section):
 
 
 class Scale(Section):
-    unit: Annotated[Literal["m", "cm", "mm", "ft", "us-ft"] | None, BeforeValidator(_lower)] = None
+    unit: Annotated[Literal["m", "cm", "mm", "ft", "us-ft"] | None, BeforeValidator(lower_case)] = (
+        None
+    )
     positions: Location | None = None
     markers: Markers | None = None
 
@@ -199,12 +157,16 @@ class Model(Section):
 class Config(Section):
     surveys: dict[Name, Survey] = {}
     models: dict[Name, Model] = {}
+    scans: dict[Name, Scan] = {}
+    scan_models: dict[Name, ScanModel] = {}
+    ct_comparison: Comparison | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.surveys and not self.models:
+        if not any(value for _, value in self):
             raise ValueError(
-                "nothing to do; add a survey, as in surveys: {pier: {photos: photos/}}"
+                "nothing to do; add a survey, as in surveys: {pier: {photos: photos/}}, "
+                "or a scan, as in scans: {core: {volume: core.tif}}"
             )
         if DEFAULT_MODEL in self.models:
             raise ValueError(f"'{DEFAULT_MODEL}' is the shipped model; give yours another name")
@@ -213,6 +175,12 @@ class Config(Section):
                 raise ValueError(
                     f"surveys.{name}.model: '{survey.model}' is not among {', '.join(known)}"
                 )
+        for name, scan in self.scans.items():
+            for method, model in scan.models.items():
+                if model not in self.scan_models or self.scan_models[model].method != method:
+                    raise ValueError(
+                        f"scans.{name}.models.{method}: scan_models has no {method} named '{model}'"
+                    )
         return self
 
 
@@ -220,9 +188,4 @@ def parse(given: Mapping[str, Any], origin: str = "the configuration") -> Config
     try:
         return Config.model_validate(given)
     except ValidationError as error:
-        mistakes = (
-            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]]))
-            for e in error.errors()
-        )
-        text = "; ".join(mistakes).replace("Value error, ", "")
-        raise InputError(f"Mend {origin}: {text}.") from None
+        raise InputError(f"Mend {origin}: {described(error)}.") from None

@@ -87,7 +87,9 @@ def test_fingerprints_can_follow_every_import():
     reached = set().union(*map(sources, scripts))
     for path in reached:
         assert not re.search(r"^\s*(import fissura|from \.)", path.read_text(), re.MULTILINE), path
-    assert set((ROOT / "lib/fissura/survey").glob("[a-z]*.py")) <= reached
+    assert {
+        path for part in ("survey", "ct") for path in ROOT.glob(f"lib/fissura/{part}/[a-z]*.py")
+    } <= reached
 
 
 def test_every_rule_has_a_log_resources_and_its_own_script():

@@ -1,6 +1,5 @@
 """Defects drawn on pictures, and pictures made part of a page."""
 
-import base64
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from fissura.classes import EXPOSED_REBAR
 from fissura.register import Entry
+from fissura.report.page import embedded
 
 COLOURS = {
     "crack": "#e6194b",
@@ -62,5 +62,9 @@ def mark(entry: Entry, lines: list[NDArray], visible: list[NDArray]) -> Mark | N
 
 def picture(pixels: NDArray, marks: list[Mark | None]) -> Picture:
     data = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 82])[1]
-    source = "data:image/jpeg;base64," + base64.b64encode(data).decode()
-    return Picture(source, pixels.shape[1], pixels.shape[0], [m for m in marks if m])
+    return Picture(
+        embedded(data.tobytes(), "image/jpeg"),
+        pixels.shape[1],
+        pixels.shape[0],
+        [m for m in marks if m],
+    )

@@ -2,19 +2,13 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from fissura import __version__
 from fissura.camera import View
 from fissura.frame import Frame
 from fissura.orientation import Orientation
 from fissura.register import Entry
 from fissura.report.closeups import closeups
 from fissura.report.drawing import COLOURS, Picture
-
-
-def _figure(value: float | None, decimals: int) -> str:
-    return "" if value is None else f"{value:.{decimals}f}"
+from fissura.report.page import write_page
 
 
 def _total(entries: list[Entry], measure: str) -> float | None:
@@ -33,15 +27,9 @@ def write_report(
     frame: Frame,
     orientation: Orientation,
 ) -> None:
-    environment = Environment(
-        loader=PackageLoader("fissura.report", ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(figure=_figure, total=_total)
-    page = environment.get_template("survey.html.j2").render(
+    write_page(
+        path,
+        "survey.html.j2",
         name=name,
         entries=entries,
         in_rebar={part for entry in entries for part in entry.parts},
@@ -50,6 +38,5 @@ def write_report(
         frame=frame,
         orientation=orientation,
         colours=COLOURS,
-        version=__version__,
+        total=_total,
     )
-    path.write_text(page, encoding="utf-8")

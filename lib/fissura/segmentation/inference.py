@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from fissura.classes import CLASSES, CORROSION, CRACK, SPALLING
+from fissura.device import best_device
 from fissura.probabilities import CERTAIN, Probabilities
-from fissura.segmentation.network import CONTEXT_STRIDE, REACH_PX, STRIDE, best_device, normalised
+from fissura.segmentation.network import CONTEXT_STRIDE, REACH_PX, STRIDE, normalised
 from fissura.segmentation.weights import load_network
 
 TILE_PX = 512  # its features stay in the cache

@@ -125,12 +125,3 @@ def normalised(pixels: Tensor, dtype: torch.dtype) -> Tensor:
     )
     rows = (pixels.flatten(2) - mean).div_(deviation)  # whole rows vectorise; triples do not
     return rows.to(dtype).view(pixels.shape).permute(0, 3, 1, 2)
-
-
-def best_device() -> tuple[torch.device, torch.dtype]:
-    """The fastest device here, and bfloat16 where its hardware has it; emulation is slower."""
-    if torch.cuda.is_available():
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.device("cuda"), torch.bfloat16 if native else torch.float32
-    native = torch.cpu._is_avx512_bf16_supported()
-    return torch.device("cpu"), torch.bfloat16 if native else torch.float32

@@ -10,13 +10,14 @@ from numpy.random import Generator
 from torch import Tensor
 
 from fissura.config import Model
+from fissura.device import best_device, resume, save_checkpoint
 from fissura.errors import InputError
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.segmentation.augment import crop
 from fissura.segmentation.dataset import Pool, read_pools
 from fissura.segmentation.generated import generated_pool
 from fissura.segmentation.loss import partial_loss
-from fissura.segmentation.network import Network, best_device, normalised
+from fissura.segmentation.network import Network, normalised
 from fissura.segmentation.weights import imagenet_network, load_network
 
 log = logging.getLogger(__name__)
@@ -86,16 +87,8 @@ def train(data: Path, model: Model, checkpoint: Path) -> Network:
     network = _first_network(model.start)
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimizer.load_state_dict(saved["optimizer"])
-        done = saved["done"]
-        log.info("Resuming after step %d", done)
-
     losses = []
-    for step in range(done, model.steps):
+    for step in range(resume(checkpoint, network, optimizer), model.steps):
         progress = (step + 1) / (model.steps + 1)
         first = model.start != "default" and progress < FIRST_SHARE
         rate = min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
@@ -113,8 +106,5 @@ def train(data: Path, model: Model, checkpoint: Path) -> Network:
         if (step + 1) % CHECKPOINT_STEPS == 0:
             recent = np.mean(losses[-CHECKPOINT_STEPS:])
             log.info("Step %d of %d: loss %.3f", step + 1, model.steps, recent)
-            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            torch.save({**state, "done": step + 1}, checkpoint.with_suffix(".part"))
-            checkpoint.with_suffix(".part").replace(checkpoint)
+            save_checkpoint(checkpoint, network, optimizer, step + 1)
     return network

@@ -13,7 +13,7 @@ HURST = (0.5, 0.99)
 # Set by eye against the paper's slices: the RMS rise between points this far apart.
 RISE, RISE_LAG = 4.0, 16
 MAX_TILT = 0.3
-# With these, cracks of widths 1 and 5 reach 40% and 70% of a pore's contrast, as in the paper.
+# With these, cracks of widths 1 and 5 reach 35% and 70% of a pore's contrast, as the paper's do.
 DEPTH, EDGE_BLUR = 0.7, 0.62
 MIN_PORE_CONTRAST = 6  # deviations of the noise; assumed for a background without pores
 
@@ -46,11 +46,11 @@ def _dilated(mask: NDArray, radius: float) -> NDArray:
     return padded[tuple(slice(reach, reach + n) for n in mask.shape)]
 
 
-def _sheet(shape: tuple[int, ...], axis: int, level: float, rng: Generator) -> NDArray:
+def _sheet(shape: tuple[int, ...], axis: int, level: float, tilt: float, rng: Generator) -> NDArray:
     """One voxel thick, with no gap that a step through a face could pass."""
     rows, columns = (n for other, n in enumerate(shape) if other != axis)
     y, x = np.ogrid[:rows, :columns]
-    slopes = rng.uniform(-MAX_TILT, MAX_TILT, 2)
+    slopes = rng.uniform(-tilt, tilt, 2)
     heights = brownian_surface((rows, columns), rng.uniform(*HURST), rng) + level * shape[axis]
     heights = np.rint(heights + slopes[0] * (y - rows / 2) + slopes[1] * (x - columns / 2))
     lowest = ndimage.grey_erosion(heights, footprint=ndimage.generate_binary_structure(2, 1))
@@ -58,7 +58,9 @@ def _sheet(shape: tuple[int, ...], axis: int, level: float, rng: Generator) -> N
     return np.moveaxis((z <= heights) & (z >= np.minimum(lowest + 1, heights)), 0, axis)
 
 
-def crack_mask(shape: tuple[int, ...], width: int, layout: str, rng: Generator) -> NDArray:
+def crack_mask(
+    shape: tuple[int, ...], width: int, layout: str, rng: Generator, tilt: float = MAX_TILT
+) -> NDArray:
     """`layout` is single, parallel or orthogonal, and `width` an odd number of voxels."""
     first, second, _ = rng.permutation(3)
     places = {
@@ -66,7 +68,9 @@ def crack_mask(shape: tuple[int, ...], width: int, layout: str, rng: Generator) 
         "parallel": [(first, 0.3), (first, 0.7)],
         "orthogonal": [(first, 0.5), (second, 0.5)],
     }[layout]
-    sheets = [_sheet(shape, axis, level + rng.uniform(-0.1, 0.1), rng) for axis, level in places]
+    sheets = [
+        _sheet(shape, axis, level + rng.uniform(-0.1, 0.1), tilt, rng) for axis, level in places
+    ]
     return _dilated(np.ascontiguousarray(np.any(sheets, axis=0)), width // 2)
 
 

@@ -37,9 +37,42 @@ def _check_path(key: str, path: Path | None, kind: str, written: list[Path]) -> 
             )
 
 
-def _check_paths(config: Config) -> None:
-    written = [Path(top, "surveys", name) for top in ("work", "results") for name in config.surveys]
-    written += [Path("results/models", name) for name, model in config.models.items() if model.data]
+def _written(config: Config) -> list[Path]:
+    folders = [f"surveys/{name}" for name in config.surveys] + ["ct_comparison"]
+    folders += [f"scans/{name}" for name in config.scans]
+    folders += [f"models/{name}" for name, model in config.models.items() if model.data]
+    folders += [f"scan_models/{n}" for n, model in config.scan_models.items() if not model.weights]
+    return [Path(top, folder) for top in ("work", "results") for folder in folders]
+
+
+def _check_volume(key: str, volume: Path | None, truth: Path | None, written: list[Path]) -> None:
+    for path in (volume, truth):
+        _check_path(key, path, "file or folder", written)
+    if volume:
+        from fissura.formats.volumes import volume_shape
+
+        shape = volume_shape(volume)
+        if truth and volume_shape(truth) != shape:
+            raise InputError(
+                f"{key}: {truth} has the shape {volume_shape(truth)} (z, y, x), but {volume} has "
+                f"{shape}. Give a truth with a value for each voxel."
+            )
+
+
+def _check_scans(config: Config, written: list[Path]) -> None:
+    for name, scan in config.scans.items():
+        _check_volume(f"scans.{name}", scan.volume, scan.truth, written)
+    for name, model in config.scan_models.items():
+        _check_path(f"scan_models.{name}.weights", model.weights, "file", written)
+        for pair in model.labelled:
+            _check_volume(f"scan_models.{name}.labelled", pair.volume, pair.truth, written)
+        for path in model.uncracked:
+            _check_volume(f"scan_models.{name}.uncracked", path, None, written)
+    if config.ct_comparison:
+        _check_volume("ct_comparison.background", config.ct_comparison.background, None, written)
+
+
+def _check_surveys(config: Config, written: list[Path]) -> None:
     for name, survey in config.surveys.items():
         positions = survey.scale.positions if survey.scale else None
         for key, path, kind in (
@@ -85,7 +118,8 @@ def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
             )
         given, files = yaml.safe_load(EXAMPLES.read_text("utf-8")), [EXAMPLES]
     config = parse(given, " and ".join(dict.fromkeys(map(str, files))) or "--config")
-    _check_paths(config)
+    _check_surveys(config, _written(config))
+    _check_scans(config, _written(config))
     for file in (Path(str(file)) for file in files):
         if file.suffix != ".json" and file.exists():
             _check_repeats(yaml.compose(file.read_bytes(), yaml.SafeLoader), file)
@@ -95,7 +129,8 @@ def checked_config(given: Mapping[str, Any], files: Sequence[object]) -> Config:
 def check_records() -> None:
     """Without its records, Snakemake would pass old results as current, whatever has changed."""
     records = chain(Path(".snakemake").glob("metadata/*"), Path(".snakemake").glob("*.db"))
-    if any(Path("work/surveys").glob("*/album.pkl")) and not any(records):
+    made = chain(Path("work/surveys").glob("*/album.pkl"), Path("work/scans").glob("*/header.pkl"))
+    if any(made) and not any(records):
         raise InputError(
             "work/ is here without .snakemake/, which records how it was made. "
             "Copy that folder too, or delete work/ and results/ to start afresh."

@@ -22,8 +22,9 @@ def job(snakemake: Any) -> Iterator[None]:
     with Path(snakemake.log[0]).open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
+    subject = " ".join(snakemake.wildcards) or snakemake.rule
     to_console = logging.StreamHandler(console)
-    to_console.setFormatter(logging.Formatter(f"{snakemake.wildcards.name}: %(message)s"))
+    to_console.setFormatter(logging.Formatter(f"{subject}: %(message)s"))
     log = logging.getLogger("fissura")
     log.handlers, log.propagate = [to_console, logging.StreamHandler(sys.stderr)], False
     log.setLevel(logging.INFO)

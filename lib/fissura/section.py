@@ -1,0 +1,67 @@
+"""What every part of the configuration is built from."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+NAME_PATTERN = r"\w[\w.\-]*"
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, text):
+        raise ValueError("a name becomes a folder, so use only letters, digits, _, . and -")
+    return text
+
+
+def _as_text(value: object) -> object:
+    """YAML reads a name or a folder such as 2025 as a number."""
+    return str(value) if type(value) is int else value
+
+
+def lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _filled(value: object) -> object:
+    if isinstance(value, str) and not value.strip():
+        raise ValueError("the path is empty; give one or remove the key")
+    return _as_text(value)
+
+
+Name = Annotated[str, BeforeValidator(_as_text), AfterValidator(_name)]
+Location = Annotated[Path, BeforeValidator(_filled), AfterValidator(Path.expanduser)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                nearest = difflib.get_close_matches(str(key).lower(), cls.model_fields, 1, 0)[0]
+                raise ValueError(f"unknown key '{key}'; the nearest known key is '{nearest}'")
+            if isinstance(given[key], bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"'{key}' takes a value, not true or false")
+        return given
+
+
+def described(error: ValidationError) -> str:
+    mistakes = (
+        ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]])) for e in error.errors()
+    )
+    return "; ".join(mistakes).replace("Value error, ", "")

@@ -1,0 +1,20 @@
+rule train_scan_model:
+    """Train the forest or the U-Net. An interrupted U-Net resumes from work/scan_models."""
+    input:
+        lambda wildcards: [as_input(path) for path in training_files(wildcards)],
+    output:
+        weights="results/scan_models/{name}/weights.safetensors",
+    log:
+        "logs/scan_models/{name}/train_scan_model.log",
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=estimate(8000),
+        runtime=estimate(180),
+    params:
+        settings=lambda wildcards: SCAN_MODELS[wildcards.name].model_dump(mode="json"),
+        files=lambda wildcards: [path_fingerprint(path) for path in training_files(wildcards)],
+        code=code("train_scan_model"),
+    script:
+        "../scripts/train_scan_model.py"

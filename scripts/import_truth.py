@@ -1,0 +1,12 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.ct.importing import import_truth
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs = snakemake.input, snakemake.output
+with job(snakemake):
+    import_truth(Path(inputs.truth), Path(outputs.truth))

@@ -1,0 +1,168 @@
+"""Scans, from their files to the report."""
+
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tifffile
+import yaml
+from PIL import Image
+
+from figures import read_table, run_project, snakemake
+from fissura.ct.evaluation import evaluate
+from fissura.ct.methods import segment
+from fissura.formats.volumes import open_volume
+from fissura.scan_config import METHODS, PARAMETERS, preset
+from fissura.synthetic.fractures import semi_synthetic
+
+MADE = semi_synthetic(31, 64, 3, "orthogonal")
+VOLUME, TRUTH = MADE.volume[:, :60, :50], MADE.truth[:, :60, :50]
+PATCHES = {"patch": 40, "overlap": 8}
+SCAN = {
+    "volume": "core.tif",
+    "truth": "truth.tif",
+    "voxel_mm": [0.04, 0.02, 0.01],
+    "methods": list(METHODS),
+    "parameters": {"unet": PATCHES},
+    "block": 40,
+    "voxels_per_job": 100_000,
+}
+
+
+def files(folder, volume=VOLUME, truth=TRUTH):
+    tifffile.imwrite(folder / "core.tif", volume)
+    tifffile.imwrite(folder / "truth.tif", truth)
+    return folder
+
+
+def succeeded(run):
+    assert run.returncode == 0, run.stdout
+    return set(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = files(tmp_path_factory.mktemp("scan"), VOLUME.astype(np.uint16) * 200)
+    succeeded(run_project(folder, {"scans": {"a": SCAN}}))
+    return folder
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_several_jobs_give_the_mask_of_the_whole_volume(finished, method):
+    assert len(list((finished / "work/scans/a" / method).glob("*.zarr"))) == 2
+    expected = segment(VOLUME, preset(method, **(PATCHES if method == "unet" else {})))
+    with open_volume(finished / "results/scans/a" / method / "mask.tif") as mask:
+        np.testing.assert_array_equal(mask.whole(), 255 * expected)
+        assert mask.voxel_mm == pytest.approx(SCAN["voxel_mm"])
+    rows = [
+        r for r in read_table(finished / "results/scans/a/evaluation.csv") if r["method"] == method
+    ]
+    assert list(rows[0]) == ["method", "tolerance", "precision", "recall", "f1"]
+    assert [tuple(map(float, list(r.values())[1:])) for r in rows] == [
+        score.row() for score in evaluate(expected, TRUTH)
+    ]
+    assert f"<td>{expected.sum():,}</td>" in (finished / "results/scans/a/report.html").read_text()
+
+
+def test_the_report_has_three_slices_a_method_and_needs_no_network(finished):
+    page = (finished / "results/scans/a/report.html").read_text()
+    assert page.count('<img src="data:image/png') == 3 * len(METHODS)
+    assert "http" not in re.sub(r"base64,[\w+/=]+", "", page)
+
+
+@pytest.mark.parametrize(
+    ("changes", "rules"),
+    [
+        ({}, set()),
+        ({"voxel_mm": 0.5}, {"assemble_mask", "write_scan_report"}),
+        ({"methods": ["sheet"]}, {"evaluate_masks", "write_scan_report"}),
+    ],
+)
+def test_a_setting_reruns_only_what_follows_it(finished, changes, rules):
+    assert succeeded(run_project(finished, {"scans": {"a": SCAN | changes}}, "-n")) == rules
+
+
+def test_a_parameter_reruns_its_method_alone(finished):
+    changed = SCAN | {"parameters": {"unet": PATCHES, "sheet": {"delta": 1.7}}}
+    run = run_project(finished, {"scans": {"a": changed}}, "-n")
+    assert "import_volume" not in succeeded(run)
+    assert set(re.findall(r"method=(\w+)", run.stdout)) == {"sheet"}
+
+
+def test_a_volume_with_an_older_date_is_read_again(finished):
+    date = (finished / "core.tif").stat().st_mtime_ns
+    os.utime(finished / "core.tif", (0, 0))
+    run = run_project(finished, {"scans": {"a": SCAN}}, "-n")
+    os.utime(finished / "core.tif", ns=(date, date))
+    assert {"import_volume", "segment_blocks"} <= succeeded(run)
+
+
+def test_a_new_project_from_a_folder_of_constant_slices(tmp_path):
+    (tmp_path / "my slices").mkdir()
+    for z in range(5):
+        Image.new("L", (30, 20), 90).save(tmp_path / "my slices" / f"{z}.png")
+    command = "from fissura.cli import main; main()"
+    arguments = ["init", tmp_path / "lab", "--volume", tmp_path / "my slices"]
+    subprocess.run([sys.executable, "-c", command, *arguments], check=True)
+    succeeded(snakemake(tmp_path / "lab"))
+    results = tmp_path / "lab/results/scans/scan"
+    np.testing.assert_array_equal(tifffile.imread(results / "unet/mask.tif"), np.zeros((5, 20, 30)))
+    assert "the same grey value" in (results / "report.html").read_text()
+    assert not (results / "evaluation.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("volume", "truth", "message"),
+    [
+        (VOLUME, TRUTH[1:], r"truth.tif has the shape \(63, 60, 50\)"),
+        (VOLUME[0], TRUTH[0], "core.tif is a single slice"),
+        (np.where(TRUTH, np.nan, VOLUME), TRUTH, r"core.tif, slice \d+, holds NaN"),
+        (VOLUME, ~TRUTH, "truth.tif marks 9.% .* inverted"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, volume, truth, message):
+    scan = {"volume": "core.tif", "truth": "truth.tif", "methods": "sheet"}
+    run = run_project(files(tmp_path, volume, truth), {"scans": {"a": scan}})
+    assert run.returncode
+    assert re.search(f"Cannot go on: .*{message}", run.stdout), run.stdout
+    assert not (tmp_path / "results/scans/a/report.html").exists()
+
+
+def test_a_scan_uses_a_forest_trained_in_the_same_run(tmp_path):
+    model = {
+        "method": "random_forest",
+        "labelled": [{"volume": "core.tif", "truth": "truth.tif"}],
+        "patches": 8,
+        "patch": 32,
+        "random_forest": {"trees": 10, "voxels": 4000},
+    }
+    scan = {"volume": "core.tif", "methods": ["random_forest"], "models": {"random_forest": "own"}}
+    succeeded(run_project(files(tmp_path), {"scans": {"a": scan}, "scan_models": {"own": model}}))
+    weights = tmp_path / "results/scan_models/own/weights.safetensors"
+    mask = tifffile.imread(tmp_path / "results/scans/a/random_forest/mask.tif") > 0
+    np.testing.assert_array_equal(mask, segment(VOLUME, preset("random_forest"), weights))
+    assert evaluate(mask, TRUTH)[1].f() > 0.9
+
+
+def test_the_comparison(tmp_path):
+    settings = {"methods": ["sheet", "percolation"], "widths": 3, "size": 48, "repeats": 1}
+    succeeded(run_project(tmp_path, {"ct_comparison": settings}, "ct_comparison"))
+    results = tmp_path / "results/ct_comparison"
+    rows = read_table(results / "scores.csv")
+    assert len(rows) == 2 * 3 * 3 * 3  # methods, objectives, volumes, tolerances
+
+    def mean(measure, objective):
+        exact = (row for row in rows if (row["optimize"], row["tolerance"]) == (objective, "0"))
+        return np.mean([float(row[measure]) for row in exact])
+
+    assert mean("precision", "precision") > mean("precision", "f1") > mean("precision", "recall")
+    assert mean("recall", "recall") > mean("recall", "f1") > mean("recall", "precision")
+    assert {"delta", "epsilon", "tau"} < {
+        r["parameter"] for r in read_table(results / "curves.csv")
+    }
+    tuned = yaml.safe_load((results / "presets.yaml").read_text())
+    assert PARAMETERS["percolation"](**tuned["percolation"][3]["f1"]).tau >= 1
+    assert (results / "report.html").read_text().count("data:image/svg+xml") == 3 + 1 + 2
