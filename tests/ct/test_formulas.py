@@ -128,7 +128,7 @@ def test_the_forest_votes_as_scikit_learns_trees_do():
     splits = fitted.estimators_[0].tree_.threshold[:COUNT]
     rows[2000:] = rng.choice(splits, (1000, COUNT))  # values at the splits, to test their rounding
     expected = np.mean([tree.predict(rows) for tree in fitted.estimators_], axis=0)
-    np.testing.assert_allclose(vote(exported(fitted), rows.T.copy(), len(rows), 15), expected)
+    np.testing.assert_allclose(vote(exported(fitted), rows.T.copy(), len(rows)), expected)
 
 
 def test_the_unet_on_overlapping_patches(grey, monkeypatch):

@@ -1,12 +1,13 @@
 """The random forest's vote. The response is the share of the trees that say crack."""
 
-import math
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtr
 
 from fissura.ct.blocks import trimmed
 from fissura.ct.detector import Detector
@@ -15,9 +16,10 @@ from fissura.ct.weights import read_weights, unfit
 from fissura.scan_config import RandomForest
 
 TILE = (32, 64, 128)
-# With `skip`, a voxel is dropped once the first trees all say no, and would do so this rarely for a
-# voxel on the threshold.
-MISS_CHANCE = 0.05
+# With `skip`, trees vote in rounds. A voxel drops out once one on the threshold would have as few
+# votes this rarely.
+ROUNDS, MISS_CHANCE = (5, 10, 20, 40), 0.04
+BATCH = 1024  # voxels whose features stay in the cache beside a tree
 
 
 @dataclass(frozen=True)
@@ -61,33 +63,48 @@ def _add_votes(
     split: NDArray,
     votes: NDArray,
 ) -> None:
-    for start in range(0, len(voxels), 256):  # few enough for their features to stay in the cache
+    """A batch descends a tree level by level, so that no walk waits on a branch or on memory."""
+    held = np.empty((BATCH, len(bank)), np.float32)
+    walking, at = np.empty(BATCH, np.uint32), np.empty(BATCH, np.uint32)
+    for start in range(0, len(voxels), BATCH):
+        batch = voxels[start : start + BATCH]
+        for row in range(len(bank)):
+            for i in range(len(batch)):
+                held[i, row] = bank[row, np.uint64(batch[i])]
         for root in roots:
-            for i in range(start, min(start + 256, len(voxels))):
-                node, voxel = np.uint32(root), np.uint64(voxels[i])
-                while right[node]:
-                    left = bank[feature[node], voxel] <= split[node]
-                    node = np.uint32(node + 1 if left else right[node])
-                votes[voxel] += split[node]
+            for i in range(len(batch)):
+                walking[i], at[i] = i, root
+            count = len(batch) if right[root] else 0
+            while count:
+                left = np.uint64(0)
+                for k in range(count):
+                    i = walking[k]
+                    node = at[i]
+                    goes_right = np.uint32(held[i, feature[node]] > split[node])
+                    at[i] = node = np.uint32(node + 1 + goes_right * (right[node] - node - 1))
+                    walking[left] = i
+                    left += np.uint64(right[node] != 0)
+                count = np.int64(left)
+            for i in range(len(batch)):
+                votes[np.uint64(batch[i])] += split[at[i]]
 
 
-def vote(forest: Forest, bank: NDArray, count: int, first: int) -> NDArray:
-    """For the bank's first `count` voxels; zero where the `first` trees all say no."""
-    votes = np.zeros(count, np.float32)
+def vote(forest: Forest, bank: NDArray, count: int, threshold: float = 0) -> NDArray:
+    """For the bank's first `count` voxels. It is exact where it nears the `threshold`."""
+    votes, voxels, trees = np.zeros(count, np.float32), np.arange(count), len(forest.roots)
     nodes = forest.right, forest.feature, forest.split
-    _add_votes(bank, np.arange(count), forest.roots[:first], *nodes, votes)
-    _add_votes(bank, np.flatnonzero(votes), forest.roots[first:], *nodes, votes)
-    return votes.astype(float) / len(forest.roots)
+    for first, last in pairwise([0, *(n for n in ROUNDS if n < trees), trees]):
+        _add_votes(bank, voxels, forest.roots[first:last], *nodes, votes)
+        chances = bdtr(np.arange(last + 1), last, threshold)
+        voxels = voxels[votes[voxels] >= np.searchsorted(chances, MISS_CHANCE)]
+    return votes.astype(float) / trees
 
 
 def detector(p: RandomForest, weights: Path) -> Detector:
     forest = load_forest(weights)
-    first = len(forest.roots)
-    if p.skip:
-        first = math.ceil(math.log(MISS_CHANCE) / math.log(1 - min(p.threshold, 0.6)))
 
     def respond(grey: NDArray) -> NDArray:
         own = trimmed(grey, HALO)
-        return vote(forest, features(grey), own.size, first).reshape(own.shape)
+        return vote(forest, features(grey), own.size, p.skip * p.threshold).reshape(own.shape)
 
     return Detector(respond, p.threshold, HALO, TILE)
