@@ -42,4 +42,5 @@ benchmark: setup .venv-peers/installed
 
 accuracy: setup
 	$(BIN)/python benchmarks/accuracy.py $(SEEDS)
+	$(BIN)/python benchmarks/measure_accuracy.py $(SEEDS)
 	$(BIN)/python benchmarks/scan_accuracy.py

@@ -7,8 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from figures import (
     MARKER_SCALE,
     fit_to,
@@ -19,7 +17,6 @@ from figures import (
     spall_iou,
 )
 from fissura.formats.colmap import read_views
-from fissura.survey.width import profile_width
 from fissura.synthetic.pier import pier
 
 REPORTED_SEEDS = range(9001, 9009)  # keep these out of development
@@ -57,12 +54,6 @@ def real(folder: Path, data: Path) -> None:
     results = _run(folder, "fountain", {"photos": str(fountain / "images")})
     rms_mm = fit_to(read_views(results / "cameras"), fountain_centres(fountain))[1]
     print(f"Fountain: cameras {rms_mm:.2f} mm RMS, defects {_classes(results)}")
-    errors = [
-        profile_width(np.array(row["profile"].split(), float)) * float(row["mm_per_px"])
-        - float(row["true_width_mm"])
-        for row in read_table(data / "crack_widths/widths.csv")
-    ]
-    print(f"Widths: {len(errors)} profiles, mean error {np.mean(np.abs(errors)):.4f} mm")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ from fissura.frame import Similarity
 from fissura.polylines import distances_along
 from fissura.raycast import Caster
 from fissura.surface import Mesh
-from fissura.synthetic.pier import MARKER_MM, Scene
+from fissura.synthetic.pier import MARKER_MM
+from fissura.synthetic.scene import Scene
 from fissura.workflow import ROOT
 
 MARKER_SCALE = {"markers": {"size_mm": MARKER_MM}}

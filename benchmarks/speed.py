@@ -31,9 +31,10 @@ from fissura.survey.centre_line import centre_lines
 from fissura.survey.colorize import colorize
 from fissura.survey.dbscan import dbscan
 from fissura.survey.fusion import fuse
-from fissura.survey.outline import Plane, outline
+from fissura.survey.outline import outline
 from fissura.survey.reconstruction import reconstruct
 from fissura.survey.stereo import depth_maps
+from fissura.survey.unfolding import Plane
 from fissura.synthetic.damage import blob, crack_path
 from fissura.synthetic.example import write_example
 from fissura.synthetic.points import band, filling
@@ -117,7 +118,8 @@ def contraction(scratch: Path) -> Iterator[Row]:
 
 
 def _outline(points: np.ndarray, radius: float) -> tuple[list[np.ndarray], float]:
-    return outline(points, np.empty((0, 3)), Plane.through(points), radius)
+    rings, shape = outline(points, np.empty((0, 3)), Plane.through(points), radius)
+    return rings, shape.area
 
 
 def outlines(scratch: Path) -> Iterator[Row]:

@@ -80,6 +80,11 @@ def tie_point_settings(wildcards):
     return None if SURVEYS[wildcards.name].surface else setting("reconstruction")(wildcards)
 
 
+def doubt_of_joints(wildcards):
+    """A model takes joints for cracks. In users' own labels, a low vote is only a gap."""
+    return None if SURVEYS[wildcards.name].labels else setting("doubt")(wildcards)
+
+
 def doubt_of_flat_spalls(wildcards):
     """Stereo shows a hollow; a given surface may be too coarse to, or older than the damage."""
     return None if SURVEYS[wildcards.name].surface else setting("doubt")(wildcards)

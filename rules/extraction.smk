@@ -20,8 +20,10 @@ rule cluster_points:
 
 
 rule contract_cracks:
-    """A centre line for each crack."""
+    """A centre line for each crack, without false strokes and bridged over gaps."""
     input:
+        album=f"{WORK}/album.pkl",
+        cameras=f"{WORK}/cameras",
         cloud=f"{WORK}/cloud.pkl",
         clusters=f"{WORK}/clusters.pkl",
     output:
@@ -30,12 +32,14 @@ rule contract_cracks:
         f"{LOGS}/contract_cracks.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 4
     resources:
         mem_mb=estimate(3000, 2),
-        runtime=estimate(20),
+        runtime=estimate(20, 0.02),
     params:
-        settings=setting("doubt"),
+        settings=setting("cracks"),
+        clustering=setting("clustering"),
+        doubt=doubt_of_joints,
         code=code("contract_cracks"),
     script:
         "../scripts/contract_cracks.py"

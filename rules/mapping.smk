@@ -16,6 +16,7 @@ rule colorize_points:
         runtime=estimate(5, 0.03),
     params:
         settings=setting("colorization"),
+        sensitivity=setting("sensitivity"),
         code=code("colorize_points"),
     script:
         "../scripts/colorize_points.py"

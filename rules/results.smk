@@ -27,7 +27,7 @@ rule write_register:
 
 
 rule write_cloud:
-    """The coloured, labelled cloud."""
+    """The coloured, labelled cloud, and how much of it was seen."""
     input:
         album=f"{WORK}/album.pkl",
         cameras=f"{WORK}/cameras",
@@ -36,6 +36,7 @@ rule write_cloud:
         register=f"{WORK}/register.pkl",
     output:
         cloud=f"{RESULTS}/cloud.laz",
+        coverage=f"{WORK}/coverage.pkl",
     log:
         f"{LOGS}/write_cloud.log",
     conda:
@@ -80,6 +81,7 @@ rule write_report:
         album=f"{WORK}/album.pkl",
         cameras=f"{RESULTS}/cameras",
         cloud=f"{RESULTS}/cloud.laz",
+        coverage=f"{WORK}/coverage.pkl",
         frame=f"{WORK}/frame.pkl",
         orientation=f"{WORK}/orientation.pkl",
         register=f"{WORK}/register.pkl",

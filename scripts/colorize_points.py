@@ -2,7 +2,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.config import Colorization
+from fissura.config import Colorization, Sensitivity
 from fissura.formats.colmap import read_views
 from fissura.formats.probabilities import read_probabilities
 from fissura.formats.store import load, save
@@ -16,6 +16,5 @@ inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     views = read_views(Path(inputs.cameras))
     read = partial(read_probabilities, Path(inputs.probabilities))
-    save(
-        outputs.cloud, colorize(load(inputs.surface), views, read, Colorization(**params.settings))
-    )
+    settings = Colorization(**params.settings), Sensitivity(**params.sensitivity)
+    save(outputs.cloud, colorize(load(inputs.surface), views, read, *settings))

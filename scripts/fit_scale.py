@@ -15,7 +15,7 @@ inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     model = read_model(Path(inputs.cameras))
     scale = params.settings and Scale(**params.settings)
-    frame = fit_frame(scale, views_of(model), load(inputs.album).folder)
+    frame = fit_frame(scale, views_of(model), load(inputs.album))
     frame.log()
     save(outputs.frame, frame)
     write_frame(Path(outputs.json), frame)

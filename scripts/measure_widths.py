@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     cloud, cracks, views = load(inputs.cloud), load(inputs.cracks), read_views(Path(inputs.cameras))
-    folder, metres = load(inputs.album).folder, load(inputs.frame).metres
+    read, metres = load(inputs.album).grey, load(inputs.frame).metres
     save(
         outputs.widths,
-        measure_widths(cloud, cracks, views, folder, Width(**params.settings), metres),
+        measure_widths(cloud, cracks, views, read, Width(**params.settings), metres),
     )

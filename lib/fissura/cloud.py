@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+GOOD_VIEWS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
@@ -17,6 +19,10 @@ class Cloud:
     views: NDArray  # how many views count
     best_view: NDArray  # -1 where none does
     pixel: NDArray  # the ground pixel size in the best view
+    resolution: NDArray  # the finest ground pixel in any view, stretched by its slant
+    support: NDArray  # how many views mark it as its kind of damage
+    doubtful: NDArray  # damage that the views do not bear out; it counts only as part of more
+    good_views: NDArray  # (damage points, GOOD_VIEWS), the best first, then -1
     surface_count: int
 
 
@@ -32,6 +38,8 @@ class Defect(Cluster):
     polylines: list[NDArray]  # a crack's unbranched pieces, or an area's closed rings
     area: float | None = None
     parts: tuple[int, ...] = ()  # of exposed rebar: its members' places among the areas
+    depth: float | None = None
+    volume: float | None = None
 
     @property
     def length(self) -> float:
@@ -44,5 +52,6 @@ class Widths:
 
     points: NDArray
     width: NDArray  # NaN where the photo does not resolve it
+    sigma: NDArray
     view: NDArray
     polyline: NDArray  # the number of the one that each lies on

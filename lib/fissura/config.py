@@ -70,6 +70,17 @@ class Colorization(Section):
     weighting: Literal["default", "paper"] = "default"
 
 
+class Sensitivity(Section):
+    crack: float = Field(default=0.5, ge=0.1, le=0.9)
+    spalling: float = Field(default=0.5, ge=0.1, le=0.9)
+    corrosion: float = Field(default=0.5, ge=0.1, le=0.9)
+
+
+class Cracks(Section):
+    bridge_px: float = Field(default=200, ge=0, le=1000)
+    loops: bool = True
+
+
 class Clustering(Section):
     radius_px: float = Field(default=8, gt=0)
     min_points: int = Field(default=8, ge=1)
@@ -82,10 +93,13 @@ class Doubt(Section):
 
 class Width(Section):
     step_mm: float = Field(default=10, ge=0.5)
+    estimator: Annotated[Literal["gap", "rectangle"], BeforeValidator(lower_case)] = "gap"
+    views: int = Field(default=4, ge=1, le=4)
 
 
 class Outline(Section):
     alpha_radius_px: float = Field(default=8, gt=0)
+    unfold: bool = True
 
 
 class Survey(Section):
@@ -100,7 +114,9 @@ class Survey(Section):
     reconstruction: Reconstruction = Reconstruction()
     stereo: Stereo = Stereo()
     colorization: Colorization = Colorization()
+    sensitivity: Sensitivity = Sensitivity()
     clustering: Clustering = Clustering()
+    cracks: Cracks = Cracks()
     doubt: Doubt = Doubt()
     width: Width = Width()
     outline: Outline = Outline()

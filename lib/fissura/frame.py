@@ -46,6 +46,7 @@ class Frame:
     source: str | None = None
     residuals: list[Residual] = field(default_factory=list)
     problem: str | None = None  # why the source gave less than it should
+    up: NDArray | None = None  # in the cameras' own frame, if that is known
 
     @property
     def metres(self) -> float | None:

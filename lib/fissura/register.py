@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 class WidthSample:
     position: NDArray
     width_mm: float | None
+    sigma_mm: float | None
     photo: str
 
 
@@ -25,9 +26,12 @@ class Entry:
     members: NDArray  # into the cloud
     length_m: float | None = None
     branches: int | None = None
+    direction_deg: float | None = None
     mean_width_mm: float | None = None
     max_width_mm: float | None = None
     area_m2: float | None = None
     perimeter_m: float | None = None
+    max_depth_mm: float | None = None
+    volume_m3: float | None = None
     parts: tuple[int, ...] = ()
     widths: list[WidthSample] = field(default_factory=list)

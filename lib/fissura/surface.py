@@ -19,3 +19,4 @@ class Surface:
     normals: NDArray  # (n, 3) float32; only their axis counts, as given files point either way
     mesh: Mesh
     roughness: float  # how far the points may stand off the mesh
+    uncertainty: float = 0.0  # how far the mesh may stand off the real surface

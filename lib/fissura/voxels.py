@@ -11,9 +11,21 @@ def voxel_keys(points: NDArray, size: ArrayLike) -> NDArray:
     return np.floor(points / size).astype(np.int64).view(np.uint64) @ _MIX[: points.shape[1]]
 
 
+def own_frame(points: NDArray) -> tuple[NDArray, NDArray]:
+    """The points' mean, and their principal axes as rows, each turned towards the first point."""
+    origin = points.mean(0)
+    centred = points - origin
+    axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1]
+    return origin, axes * np.where(axes @ centred[0] < 0, -1, 1)[:, None]
+
+
 def voxel_groups(points: NDArray, size: float) -> NDArray:
-    """Each point's cube, numbered from 0."""
-    return np.unique(voxel_keys(points, size), return_inverse=True)[1]
+    """Each point's cube, numbered from 0. The cubes move and turn with the points."""
+    if not len(points):
+        return np.empty(0, int)
+    origin, axes = own_frame(points)
+    keys = voxel_keys((points - origin) @ axes.T + size / 2, size)
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def group_means(values: NDArray, group: NDArray) -> NDArray:

@@ -47,9 +47,14 @@ def test_an_obj_mesh_with_quads_textures_and_site_coordinates(tmp_path):
 def test_the_written_cloud_keeps_a_tenth_of_a_millimetre(tmp_path):
     colours = np.random.default_rng(1).integers(0, 256, (400, 3), np.uint8)
     write_cloud(
-        tmp_path / "a.laz", labelled(SITE[:300], [(2, SITE[300:])], 1), colours, [], Frame()
+        tmp_path / "a.laz",
+        labelled(SITE[:300], [(2, SITE[300:])], 1),
+        colours,
+        [],
+        Frame(),
+        {"thinnest_crack_mm": np.ones(len(SITE), "f")},
     )
-    points, read_colours = read_cloud(tmp_path / "a.laz")
+    points, read_colours, *_ = read_cloud(tmp_path / "a.laz")
     assert np.abs(points - SITE).max() < 1e-5
     np.testing.assert_array_equal(read_colours, colours)
     assert laspy.read(tmp_path / "a.laz")["label"].tolist() == [0] * 300 + [2] * 100

@@ -6,7 +6,8 @@ import numpy as np
 from fissura.frame import Frame
 from fissura.orientation import Orientation
 from fissura.register import Entry
-from fissura.report.survey import write_report
+from fissura.report.survey import Inspected, write_report
+from fissura.survey.coverage import Coverage
 
 LINE = np.array([[-0.3, 0, 0.3], [-0.2, 0, 0.4]])
 
@@ -18,7 +19,10 @@ def page(tmp_path, small, photo, frame, *measures):
         for n, (kind, values) in enumerate(measures, 1)
     ]
     views, orientation = [replace(small.views[0], name=photo)], Orientation([photo], ["<b>.jpg"])
-    write_report(tmp_path / "r.html", "pier", entries, [], tmp_path, views, frame, orientation)
+    seen = Inspected(Coverage(0.999, 0.5, {0.3: 0.25}), [], {})
+    write_report(
+        tmp_path / "r.html", "pier", entries, [], tmp_path, views, frame, orientation, seen
+    )
     return (tmp_path / "r.html").read_text()
 
 
@@ -29,6 +33,7 @@ def test_names_stay_text_and_nothing_is_fetched(tmp_path, small):
     assert "<script" not in text
     assert "://" not in text
     assert "There is no scale" in text
+    assert "<b>99%</b> of the surface was inspected" in text
 
 
 def test_totals_count_no_area_twice_and_hide_no_gap(tmp_path, small):

@@ -12,7 +12,8 @@ from fissura.config import Clustering, Outline
 from fissura.polylines import distances_along
 from fissura.survey.areas import outline_areas
 from fissura.survey.cluster import cluster
-from fissura.survey.outline import Plane, outline
+from fissura.survey.outline import outline
+from fissura.survey.unfolding import Plane
 from fissura.synthetic.points import filling, labelled
 
 DISC = shapely.Point(0, 0).buffer(150)
@@ -25,7 +26,8 @@ SHAPES = {
 
 
 def outlined(points, sound, radius):
-    return outline(points, sound, Plane.through(points), radius)
+    rings, shape = outline(points, sound, Plane.through(points), radius)
+    return rings, shape.area
 
 
 @given(st.sampled_from(sorted(SHAPES)), st.integers(0, 999), st.floats(1e-4, 10))
@@ -134,9 +136,22 @@ def test_an_area_round_or_beside_a_corner_is_measured_along_its_faces(edge):
     )
 
 
-def test_an_area_that_folds_over_is_left_empty():
+@pytest.mark.parametrize("radius", [55, 80, 300])
+def test_an_area_round_a_column_is_unrolled(radius):
     def column(x, y, _):
-        normals = np.c_[np.sin(x / 50), 0 * x, np.cos(x / 50)]
-        return {"points": 50 * normals + np.outer(y, [0, 1, 0]), "normals": normals}
+        normals = np.c_[np.sin(x / radius), 0 * x, np.cos(x / radius)]
+        return {"points": radius * normals + np.outer(y, [0, 1, 0]), "normals": normals}
 
-    assert defects(DISC, shapely.box(300, 300, 380, 380), column)[1].area is None
+    area = defects(DISC, shapely.box(300, 300, 380, 380), column)[1].area
+    assert area == pytest.approx(DISC.area, rel=0.03)
+
+
+def test_an_area_that_wraps_a_ball_is_left_empty():
+    def ball(x, y, _):
+        polar = np.minimum(np.hypot(x, y) / 70, 3.1)
+        normals = np.c_[np.sinc(polar / np.pi)[:, None] * np.c_[x, y] / 70, np.cos(polar)]
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        return {"points": 70 * normals, "normals": normals}
+
+    found = defects(DISC, shapely.box(900, 900, 980, 980), ball)
+    assert [(d.area, d.depth) for d in found if d.kind == "spalling"] == [(None, None)]

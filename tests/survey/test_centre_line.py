@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from fissura.polylines import distances_along, resampled
 from fissura.survey import contraction
 from fissura.survey.centre_line import centre_lines
+from fissura.survey.graph import graph_of
 from fissura.synthetic.points import band
 
 FORK = [np.array([[0, 0], [200, 10], [400, 0.0]]), np.array([[200, 10], [300, 180.0]])]
@@ -67,3 +68,21 @@ def test_a_failing_solver_drops_no_crack(monkeypatch):
 def test_points_on_one_line_give_that_line(count):
     (line,) = centre_lines(np.outer(np.arange(count), [0.6, 0.8, 0]), 1)
     assert length([line]) == pytest.approx(count - 1, abs=2)
+
+
+def test_a_closed_mesh_keeps_its_length():
+    grid = [np.array([[0, n], [240, n]]) for n in (0, 80, 160, 240)]
+    grid += [line[:, ::-1] for line in grid]
+    points = band(np.random.default_rng(0), grid, 5, 1)
+    assert length(centre_lines(points, 1)) == pytest.approx(length(grid), rel=0.025)
+    for loops, free_ends in ((True, {0}), (False, range(9, 19))):
+        graph = graph_of(centre_lines(points, 1, loops))[0]
+        assert sum(len(links) == 1 for links in graph) in free_ends
+
+
+def test_a_plain_ring_is_one_closed_line():
+    angle = np.linspace(0, 2 * np.pi, 100)
+    ring = [90 * np.c_[np.cos(angle), np.sin(angle)]]
+    (line,) = centre_lines(band(np.random.default_rng(0), ring, 5, 1), 1)
+    assert (line[0] == line[-1]).all()
+    assert length([line]) == pytest.approx(length(ring), rel=0.01)

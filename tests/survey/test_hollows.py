@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -28,3 +30,66 @@ def test_only_a_doubtful_flat_spall_without_a_bar_is_dropped(depth, confidence, 
     (rebar,) = (area for area in areas if area.parts)
     assert sum(len(areas[part].members) for part in rebar.parts) > len(rebar.members)
     assert [areas[part].kind for part in rebar.parts] == ["spalling", "corrosion"]
+
+
+def spall_on(place, marked, spacing=6):
+    """`place` takes flat points (n, 3) to the damaged surface and its normals."""
+    rng = np.random.default_rng(1)
+    flat = filling(rng, shapely.box(-400, -400, 400, 400), spacing)
+    cloud = labelled(flat, [(SPALLING, filling(rng, marked, 2))], 1)
+    cloud.label[: len(flat)][shapely.contains_xy(marked, flat[:, :2])] = SPALLING
+    points, normals = place(*cloud.points.T[:2])
+    points[: len(flat)] += rng.normal(0, 0.3, flat.shape)
+    cloud = replace(cloud, points=points, normals=normals.astype(np.float32))
+    (spall,) = outline_areas(cloud, cluster(cloud, Clustering()), Outline())
+    return spall
+
+
+def bowl(x, y, depth=30):
+    sunk = depth * np.maximum(1 - (x**2 + y**2) / 120**2, 0)
+    return np.c_[x, y, -sunk], np.c_[0 * x, 0 * x, 1 + 0 * x]
+
+
+DISC = shapely.Point(0, 0).buffer(120)
+
+
+def test_the_depth_and_the_volume_of_a_bowl():
+    spall = spall_on(bowl, DISC)
+    assert (spall.depth, spall.volume) == pytest.approx((30, DISC.area * 15), rel=0.04)
+
+
+def test_an_edge_that_is_broken_off():
+    """A flat break 60 along each face, and 240 long."""
+
+    def chamfer(x, y):
+        cut = (np.abs(x) < 60) & (np.abs(y) < 120)
+        points = np.c_[np.minimum(x, 0), y, -np.maximum(x, 0)]
+        points[cut] = np.c_[(x - 60) / 2, y, -(x + 60) / 2][cut]
+        return points, np.c_[x > 0, 0 * x, x <= 0]
+
+    spall = spall_on(chamfer, shapely.box(-60, -120, 60, 120), 4)
+    expected = 120 * 240, 30, 60 * 60 / 2 * 240
+    assert (spall.area, spall.depth, spall.volume) == pytest.approx(expected, rel=0.06)
+
+
+def test_the_hollow_extends_an_outline():
+    marked = DISC & shapely.box(-200, -200, 30, 200)
+    spall = spall_on(bowl, marked)
+    assert marked.area < 0.67 * DISC.area < 0.9 * DISC.area < spall.area < 1.02 * DISC.area
+    assert spall.volume == pytest.approx(DISC.area * 15, rel=0.06)
+
+
+def test_a_groove_does_not():
+    def grooved(x, y):
+        points, normals = bowl(x, y)
+        points[:, 2] = np.minimum(points[:, 2], -15 * (np.abs(y) < 12))
+        return points, normals
+
+    assert spall_on(grooved, DISC).area == pytest.approx(DISC.area, rel=0.03)
+
+
+@pytest.mark.parametrize(("depth", "spacing"), [(30, 60), (0, 6)], ids=["coarse", "older"])
+def test_a_surface_that_does_not_show_the_hollow_gives_no_depth(depth, spacing):
+    spall = spall_on(lambda x, y: bowl(x, y, depth), DISC, spacing)
+    assert (spall.depth, spall.volume) == (None, None)
+    assert spall.area == pytest.approx(DISC.area, rel=0.04)

@@ -3,8 +3,8 @@ import pytest
 
 from fissura.classes import CRACK
 from fissura.config import Clustering, Doubt
-from fissura.survey.centre_line import trace_cracks
 from fissura.survey.cluster import cluster
+from fissura.survey.cracks import trace_cracks
 from fissura.survey.joints import without_joints
 from fissura.synthetic.damage import crack_path
 from fissura.synthetic.points import band, labelled

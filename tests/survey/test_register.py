@@ -3,12 +3,12 @@ import pytest
 import shapely
 
 from fissura.classes import CRACK
-from fissura.cloud import Widths
+from fissura.cloud import Defect, Widths
 from fissura.config import Clustering
 from fissura.frame import Frame
-from fissura.survey.centre_line import trace_cracks
 from fissura.survey.cluster import cluster
-from fissura.survey.register import build_register, widest
+from fissura.survey.cracks import trace_cracks
+from fissura.survey.register import build_register, direction_deg, widest
 from fissura.synthetic.points import filling, labelled
 from walls import camera
 
@@ -20,6 +20,7 @@ def samples(widths, polyline=0):
     return Widths(
         np.zeros((count, 3)),
         np.array(widths, float),
+        np.zeros(count),
         np.zeros(count, int),
         np.broadcast_to(polyline, count),
     )
@@ -41,3 +42,27 @@ def test_a_crack_has_a_length_but_a_blot_has_none(breadth, length_m):
         cloud, cracks, [samples([1, 2, 3])], [], [camera("a")], Frame(unit="mm")
     )
     assert entry.length_m == length_m
+
+
+def line_at(degrees, length=900):
+    return np.outer([0, length], [np.sin(np.radians(degrees)), 0, np.cos(np.radians(degrees))])
+
+
+TURN = np.linspace(0, 2, 200)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([line_at(0)], 0),
+        ([line_at(-30)], 30),
+        ([line_at(90)], 90),
+        ([line_at(10), line_at(170)], 0),
+        ([np.c_[500 * np.cos(TURN), 500 * np.sin(TURN), 500 * TURN]], 45),  # round a column
+        ([line_at(0), line_at(90)], None),
+    ],
+)
+def test_the_main_direction(lines, expected):
+    crack = Defect("crack", np.arange(1), 1, lines)
+    assert direction_deg(crack, np.array([0, 0, 1])) == pytest.approx(expected, abs=0.5)
+    assert direction_deg(crack, None) is None

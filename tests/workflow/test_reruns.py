@@ -37,6 +37,7 @@ def planned(folder, root=ROOT, **settings):
         ({}, set()),
         ({"width": {"step_mm": 10}}, set()),
         ({"width": {"step_mm": 5}}, FINAL | {"measure_widths"}),
+        ({"sensitivity": {"crack": 0.7}}, AFTER_COLORIZING | {"colorize_points"}),
         ({"scale": MARKER_SCALE}, FINAL | {"fit_scale", "measure_widths"}),
         ({"colorization": {"weighting": "paper"}}, AFTER_COLORIZING | {"colorize_points"}),
     ],

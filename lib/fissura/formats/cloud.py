@@ -1,5 +1,6 @@
 """The labelled cloud as LAZ."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import laspy
@@ -16,10 +17,15 @@ FINEST_STEP = 1e-5  # in the frame's unit
 
 
 def write_cloud(
-    path: Path, cloud: Cloud, colours: NDArray, entries: list[Entry], frame: Frame
+    path: Path,
+    cloud: Cloud,
+    colours: NDArray,
+    entries: list[Entry],
+    frame: Frame,
+    more: Mapping[str, NDArray],
 ) -> None:
-    points = frame.transform(cloud.points)
-    defect = np.zeros(len(points), np.uint32)
+    """`more` are further fields. A doubtful point that no defect took up is left out."""
+    defect = np.zeros(len(cloud.points), np.uint32)
     # In the register's order, so that rust in a spall keeps its own number.
     for entry in entries:
         if entry.kind != EXPOSED_REBAR:
@@ -29,7 +35,10 @@ def write_cloud(
         "confidence": cloud.confidence,
         "defect": defect,
         "views": cloud.views,
+        **more,
     }
+    kept = ~cloud.doubtful | (defect > 0)
+    points, colours = frame.transform(cloud.points[kept]), colours[kept]
 
     header = laspy.LasHeader(point_format=7, version="1.4")
     header.generating_software = f"Fissura {__version__}"
@@ -44,11 +53,12 @@ def write_cloud(
     data.red, data.green, data.blue = colours.T.astype(np.uint16) * 257
     data.return_number = data.number_of_returns = np.ones(len(points), np.uint8)
     for name, values in extras.items():
-        data[name] = values
+        data[name] = values[kept]
     data.write(path)
 
 
-def read_cloud(path: Path) -> tuple[NDArray, NDArray]:
-    """The points and their 8-bit colours."""
+def read_cloud(path: Path) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    """The points, their 8-bit colours, their numbers of views and their thinnest cracks."""
     data = laspy.read(path)
-    return data.xyz, (np.c_[data.red, data.green, data.blue] >> 8).astype(np.uint8)
+    colours = (np.c_[data.red, data.green, data.blue] >> 8).astype(np.uint8)
+    return data.xyz, colours, np.array(data["views"]), np.array(data["thinnest_crack_mm"])

@@ -20,7 +20,10 @@ DECIMALS = {
     "length_m": 4,
     "perimeter_m": 4,
     "area_m2": 7,
-    **dict.fromkeys(("width_mm", "mean_width_mm", "max_width_mm"), 3),
+    "volume_m3": 9,
+    "direction_deg": 1,
+    "max_depth_mm": 1,
+    **dict.fromkeys(("width_mm", "width_sigma_mm", "mean_width_mm", "max_width_mm"), 3),
     **dict.fromkeys("xyz", 5),
 }
 
@@ -50,7 +53,12 @@ def write_widths(path: Path, entries: list[Entry]) -> None:
         _row(
             WIDTH_COLUMNS,
             s.position,
-            {"id": e.id, "width_mm": s.width_mm, "photo": as_path_cell(s.photo)},
+            {
+                "id": e.id,
+                "width_mm": s.width_mm,
+                "width_sigma_mm": s.sigma_mm,
+                "photo": as_path_cell(s.photo),
+            },
         )
         for e in entries
         for s in e.widths

@@ -1,6 +1,7 @@
 """A survey's report.html: one file that needs no network."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from fissura.camera import View
 from fissura.frame import Frame
@@ -9,6 +10,13 @@ from fissura.register import Entry
 from fissura.report.closeups import closeups
 from fissura.report.drawing import COLOURS, Picture
 from fissura.report.page import write_page
+from fissura.survey.coverage import Coverage
+
+
+class Inspected(NamedTuple):
+    coverage: Coverage
+    pictures: list[Picture]
+    legend: dict[str, str]
 
 
 def _total(entries: list[Entry], measure: str) -> float | None:
@@ -26,6 +34,7 @@ def write_report(
     views: list[View],
     frame: Frame,
     orientation: Orientation,
+    inspected: Inspected,
 ) -> None:
     write_page(
         path,
@@ -37,6 +46,7 @@ def write_report(
         closeups=closeups(entries, folder, views),
         frame=frame,
         orientation=orientation,
+        inspected=inspected,
         colours=COLOURS,
         total=_total,
     )

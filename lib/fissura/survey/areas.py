@@ -1,5 +1,7 @@
 """Spalling, corrosion and exposed rebar: which patches belong together, and their areas."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +10,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from fissura.classes import CLASSES, CORROSION, EXPOSED_REBAR, SPALLING
+from fissura.classes import CLASSES, CORROSION, SPALLING
 from fissura.cloud import Cloud, Cluster, Defect
 from fissura.config import Outline
-from fissura.survey.outline import Plane, Raster, outline
-from fissura.survey.sound_surface import SoundSurface, facing
+from fissura.survey.outline import Raster
+from fissura.survey.patches import Patches
+from fissura.survey.sound_surface import SoundSurface
+from fissura.survey.unfolding import Plane
 from fissura.voxels import split_by
 
 TOUCH_PX = 10
@@ -93,15 +97,7 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
         return []
     sound = SoundSurface(cloud, float(np.median([c.pixel for c in spalls + rusts])))
 
-    def measured(kind: str, pieces: list[NDArray], parts: tuple[int, ...] = ()) -> Defect:
-        members = np.concatenate(pieces)
-        points, pixel = cloud.points[members], float(np.median(cloud.pixel[members]))
-        plane, stretch = facing(points, sound, pixel)
-        rings, area = outline(points, sound.near(points), plane, settings.alpha_radius_px * pixel)
-        return Defect(
-            kind, members, pixel, rings, area * stretch if area and stretch else None, parts
-        )
-
+    patches = Patches(cloud, sound, settings)
     links, inside, fringes = [], {}, set()
     for number, beside in enumerate(_touching(cloud, spalls, rusts)):
         rust, pixel = cloud.points[rusts[number].members], rusts[number].pixel
@@ -119,15 +115,24 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
         (len(rusts) + len(spalls),) * 2,
     )
 
-    defects = [measured(rust.kind, [rust.members]) for rust in rusts]
+    corrosion: dict[int, Defect] = {}
+    hollows: list[Defect] = []
     for group in split_by(connected_components(graph, directed=False)[1]):
         bars = [int(n) for n in group if n < len(rusts)]
         hollow = [
             spalls[n - len(rusts)].members for n in group if n >= len(rusts) and n not in fringes
         ]
-        if hollow:
-            defects.append(measured(CLASSES[SPALLING], hollow + [inside[n] for n in bars]))
-        if hollow and bars:
-            union = hollow + [rusts[n].members for n in bars]
-            defects.append(measured(EXPOSED_REBAR, union, (len(defects) - 1, *bars)))
-    return defects
+        if not hollow:
+            continue
+        spall, more = patches.spall(np.concatenate(hollow + [inside[n] for n in bars]))
+        hollows.append(spall)
+        if bars:
+            union, *own = patches.rebar(
+                np.concatenate(hollow), [rusts[n].members for n in bars], more
+            )
+            corrosion.update(zip(bars, own, strict=True))
+            parts = len(rusts) + len(hollows) - 1, *bars
+            hollows.append(replace(union, parts=parts, depth=spall.depth, volume=spall.volume))
+    return [
+        corrosion.get(n) or patches.rust(rust.members) for n, rust in enumerate(rusts)
+    ] + hollows

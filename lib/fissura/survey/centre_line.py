@@ -1,7 +1,5 @@
 """A crack's centre line as unbranched polylines (section 7.2 of the photo paper)."""
 
-import heapq
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
@@ -9,10 +7,9 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 
 from fissura.camera import unit
-from fissura.classes import CLASSES, CRACK
-from fissura.cloud import Cloud, Cluster, Defect
 from fissura.polylines import distances_along, points_at
 from fissura.survey.contraction import contract
+from fissura.survey.graph import Graph, branches, link, prune, within_links
 from fissura.voxels import group_means, voxel_groups
 
 MIN_STEP_PX = 3  # between the points that are contracted
@@ -22,8 +19,7 @@ CUBES_PER_AREA = 1.3  # a surface at a slant cuts more cubes than its area holds
 NEIGHBOUR_STEPS = 2.3
 NODE_STEPS = 2  # between a centre line's vertices
 SPUR_STEPS = 5  # a shorter branch is only the band's thickness
-
-Tree = list[set[int]]
+LOOP_NODES = 10  # a shorter loop is only a hole in the band
 
 
 def _step(points: NDArray, pixel: float) -> float:
@@ -50,7 +46,7 @@ def _spaced_nodes(points: NDArray, spacing: float) -> NDArray:
     return np.flatnonzero(free)
 
 
-def _spanning_tree(nodes: NDArray, reach: float) -> Tree:
+def _spanning_tree(nodes: NDArray, reach: float) -> Graph:
     """The Euclidean minimum spanning tree, from near pairs only."""
     index = KDTree(nodes)
     while True:
@@ -60,44 +56,17 @@ def _spanning_tree(nodes: NDArray, reach: float) -> Tree:
         if connected_components(graph, directed=False)[0] == 1:
             break
         reach *= 2
-    tree: Tree = [set() for _ in nodes]
+    tree: Graph = [set() for _ in nodes]
     for a, b in np.transpose(minimum_spanning_tree(graph).nonzero()).tolist():
-        tree[a].add(b)
-        tree[b].add(a)
+        link(tree, a, b)
     return tree
 
 
-def _follow(tree: Tree, start: int, second: int) -> list[int]:
-    """The nodes from `start` through `second` to the next end or furcation."""
-    path = [start, second]
-    while len(tree[path[-1]]) == 2:
-        (following,) = tree[path[-1]] - {path[-2]}
-        path.append(following)
-    return path
-
-
-def _prune(tree: Tree, nodes: NDArray, shortest: float) -> None:
-    """Remove spurs, shortest first, so that of two at a tip the longer stays."""
-    queue = [(0.0, node) for node, links in enumerate(tree) if len(links) == 1]
-    while queue:
-        known, tip = heapq.heappop(queue)
-        path = _follow(tree, tip, *tree[tip])
-        length = distances_along(nodes[path])[-1]
-        if length >= shortest or len(tree[path[-1]]) == 1:
-            continue
-        if length > known:
-            heapq.heappush(queue, (length, tip))
-            continue
-        tree[path[-1]].remove(path[-2])
-        for node in path[:-1]:
-            tree[node].clear()
-
-
-def _branches(tree: Tree) -> list[list[int]]:
-    starts = (
-        (node, link) for node, links in enumerate(tree) if len(links) != 2 for link in sorted(links)
-    )
-    return [path for path in (_follow(tree, *start) for start in starts) if path[0] < path[-1]]
+def _close_loops(graph: Graph, axis: NDArray, touching: NDArray) -> None:
+    """Link the nodes whose points touch, though the way between them along the tree is long."""
+    for a, b in touching[np.argsort(np.linalg.norm(np.diff(axis[touching], axis=1), axis=2)[:, 0])]:
+        if b not in graph[a] and b not in within_links(graph, a, LOOP_NODES):
+            link(graph, int(a), int(b))
 
 
 def _extended(line: NDArray, points: NDArray) -> NDArray:
@@ -109,26 +78,34 @@ def _extended(line: NDArray, points: NDArray) -> NDArray:
     return np.vstack([tip, line]) if ahead.max() > spacing / 8 else line
 
 
-def centre_lines(points: NDArray, pixel: float) -> list[NDArray]:
+def centre_lines(
+    points: NDArray, pixel: float, loops: bool = True, weights: NDArray | None = None
+) -> list[NDArray]:
     """Polylines that meet at furcations, for a band of points about `pixel` apart."""
     origin = points.mean(0)
     points = points - origin
     step = _step(points, pixel)
     cube = voxel_groups(points, step)
-    contracted = contract(group_means(points, cube), NEIGHBOUR_STEPS * step)
+    means = group_means(points, cube)
+    contracted = contract(means, NEIGHBOUR_STEPS * step)
     axis = contracted[_spaced_nodes(contracted, NODE_STEPS * step)]
     if len(axis) < 2:
         main = np.linalg.svd(points, full_matrices=False)[2][0]
         return [origin + np.outer([(points @ main).min(), (points @ main).max()], main)]
 
     # Contraction gives the order; each vertex then returns to the middle of its own points.
-    owner = KDTree(axis).query(contracted)[1][cube]
-    nodes = group_means(points, owner)
+    node_of = KDTree(axis).query(contracted)[1]
+    owner = node_of[cube]
+    weights = (np.ones(len(points)) if weights is None else weights)[:, None]
+    nodes = group_means(weights * points, owner) / group_means(weights, owner)
     tree = _spanning_tree(axis, 3 * NODE_STEPS * step)
-    _prune(tree, nodes, SPUR_STEPS * step)
+    if loops:
+        pairs = node_of[KDTree(means).query_pairs(NEIGHBOUR_STEPS * step, output_type="ndarray")]
+        _close_loops(tree, axis, np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0))
+    prune(tree, nodes, SPUR_STEPS * step)
     index = KDTree(points)
     lines = []
-    for path in _branches(tree):
+    for path in branches(tree):
         line = nodes[path]
         for end in (path[0], path[-1]):
             if len(tree[end]) == 1:
@@ -137,11 +114,3 @@ def centre_lines(points: NDArray, pixel: float) -> list[NDArray]:
             line = line[::-1]
         lines.append(origin + line)
     return lines
-
-
-def trace_cracks(cloud: Cloud, clusters: list[Cluster]) -> list[Defect]:
-    return [
-        Defect(c.kind, c.members, c.pixel, centre_lines(cloud.points[c.members], c.pixel))
-        for c in clusters
-        if c.kind == CLASSES[CRACK]
-    ]

@@ -3,16 +3,35 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fissura.classes import CLASSES, DAMAGE
+from fissura.classes import CLASSES, CRACK, DAMAGE
 from fissura.cloud import Cloud, Cluster
 from fissura.config import Clustering
 from fissura.survey.dbscan import NOISE, dbscan
 from fissura.voxels import split_by
 
+# A crack's points are twice as dense as an area's, and its neighbour may run close beside it.
+CRACK_RADIUS_SHARE = 0.5
+PIECE_SHARE = 0.4
+
 
 def _groups(cloud: Cloud, members: NDArray, radius: float, min_points: int) -> list[NDArray]:
     labels = dbscan(cloud.points[members], radius, min_points)
     return [members[group] for group in split_by(labels) if labels[group[0]] != NOISE]
+
+
+def extent(points: NDArray) -> float:
+    end = points[np.linalg.norm(points - points.mean(0), axis=1).argmax()]
+    return float(np.linalg.norm(points - end, axis=1).max())
+
+
+def _is_borne_out(cloud: Cloud, found: Cluster, settings: Clustering) -> bool:
+    """A piece of a crack may yet be bridged to others, or shed the strokes that cross it."""
+    firm = found.members[~cloud.doubtful[found.members]]
+    if found.kind == CLASSES[CRACK]:
+        least = PIECE_SHARE * settings.min_extent_px * found.pixel
+        return len(firm) >= settings.min_points and extent(cloud.points[firm]) >= least
+    least = settings.min_extent_px * found.pixel
+    return 2 * len(firm) > len(found.members) and extent(cloud.points[found.members]) >= least
 
 
 def cluster(cloud: Cloud, settings: Clustering) -> list[Cluster]:
@@ -23,11 +42,9 @@ def cluster(cloud: Cloud, settings: Clustering) -> list[Cluster]:
         members = cloud.surface_count + np.flatnonzero(marked)
         if not len(members):
             continue
-        for place in _groups(cloud, members, settings.radius_px * cloud.pixel[members].max(), 1):
-            radius = settings.radius_px * np.percentile(cloud.pixel[place], 90)
+        radius_px = settings.radius_px * (CRACK_RADIUS_SHARE if kind == CLASSES[CRACK] else 1)
+        for place in _groups(cloud, members, radius_px * cloud.pixel[members].max(), 1):
+            radius = radius_px * np.percentile(cloud.pixel[place], 90)
             for group in _groups(cloud, place, radius, settings.min_points):
-                points, pixel = cloud.points[group], float(np.median(cloud.pixel[group]))
-                end = points[np.linalg.norm(points - points.mean(0), axis=1).argmax()]
-                if np.linalg.norm(points - end, axis=1).max() >= settings.min_extent_px * pixel:
-                    clusters.append(Cluster(kind, group, pixel))
-    return clusters
+                clusters.append(Cluster(kind, group, float(np.median(cloud.pixel[group]))))
+    return [found for found in clusters if _is_borne_out(cloud, found, settings)]

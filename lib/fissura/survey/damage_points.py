@@ -10,23 +10,26 @@ from numpy.typing import NDArray
 
 from fissura.camera import View
 from fissura.classes import CORROSION, CRACK, SPALLING
+from fissura.frame import Similarity
 from fissura.parallel import mapped
-from fissura.probabilities import CERTAIN, Probabilities
+from fissura.probabilities import Probabilities
 from fissura.raycast import Caster
 from fissura.voxels import voxel_keys
 
-CAST_ABOVE = int(0.4 * CERTAIN)  # below a half, so that the vote of all views draws the edge
-AREA_STRIDE_PX = 2
+CAST_SHARE = 0.8  # of what counts as marked, so that the vote of all views draws the edge
+AREAS, AREA_STRIDE_PX = [SPALLING, CORROSION], 2
 MIN_COSINE = 0.2  # at a flatter angle, a small error of the surface moves a point far along it
 
 Points = tuple[NDArray, NDArray, NDArray]  # positions, normals and voxel keys
 
 
-def _cast(caster: Caster, view: View, marks: Probabilities) -> Points:
-    crack = marks.tiles[..., CRACK] > CAST_ABOVE
+def _cast(
+    caster: Caster, view: View, marks: Probabilities, least: NDArray, grid: Similarity
+) -> Points:
+    crack = marks.tiles[..., CRACK] > int(least[CRACK])
     area = np.zeros_like(crack)
     sparse = np.s_[:, ::AREA_STRIDE_PX, ::AREA_STRIDE_PX]
-    area[sparse] = marks.tiles[sparse][..., [SPALLING, CORROSION]].sum(-1) > CAST_ABOVE
+    area[sparse] = marks.tiles[sparse][..., AREAS] @ (1 / least[AREAS]).astype(np.float32) > 1
     thin, broad = marks.pixels(crack), marks.pixels(area & ~crack)
     rays = view.rays(np.r_[thin, broad])
     hits = caster.cast(view.centre, rays)
@@ -34,8 +37,10 @@ def _cast(caster: Caster, view: View, marks: Probabilities) -> Points:
     stride = np.repeat([1, AREA_STRIDE_PX], [len(thin), len(broad)])[good]
     points = view.centre + rays[good] * hits.distance[good, None]
     # Views at like distances share a voxel size, and so do not pile their points up.
-    octave = np.round(np.log2(stride * hits.distance[good] / view.lens.focal_px))
-    keys = voxel_keys(points, 2.0 ** octave[:, None]) + octave.astype(np.int64).view(np.uint64)
+    octave = np.round(np.log2(grid.scale * stride * hits.distance[good] / view.lens.focal_px))
+    keys = voxel_keys(grid(points), 2.0 ** octave[:, None]) + octave.astype(np.int64).view(
+        np.uint64
+    )
     return points, hits.normal[good], keys
 
 
@@ -46,11 +51,25 @@ def _merged(batches: list[Points]) -> Points:
 
 
 def damage_points(
-    caster: Caster, views: list[View], read: Callable[[str], Probabilities]
+    caster: Caster,
+    views: list[View],
+    read: Callable[[str], Probabilities],
+    marked: NDArray,
+    landmark: NDArray,
 ) -> tuple[NDArray, NDArray]:
-    """Positions and normals, about a pixel apart on cracks and two on areas."""
+    """Positions and normals, about a pixel apart on cracks and two on areas.
+
+    They are thinned on a grid that moves, turns and grows with the first view and the `landmark`.
+    """
+    first = views[0]
+    scale = first.lens.focal_px / float(np.linalg.norm(landmark - first.centre))
+    grid = Similarity(scale, first.rotation, -scale * first.rotation @ first.centre)
     batches: list[Points] = []
-    for batch in mapped(lambda view: _cast(caster, view, read(view.name)), views, "Casting damage"):
+    for batch in mapped(
+        lambda view: _cast(caster, view, read(view.name), CAST_SHARE * marked, grid),
+        views,
+        "Casting damage",
+    ):
         batches.append(batch)
         if sum(len(later[0]) for later in batches[1:]) > max(len(batches[0][0]), 2_000_000):
             batches = [_merged(batches)]

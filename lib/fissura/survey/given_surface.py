@@ -15,12 +15,13 @@ from fissura.formats.surfaces import GivenSurface, read_surface
 from fissura.parallel import threads
 from fissura.raycast import Caster
 from fissura.surface import Mesh, Surface
+from fissura.survey.meshing import facets, mesh_through
 from fissura.voxels import group_means, voxel_groups
 
 MIN_SPACING_PX = 6  # a denser cloud is averaged before rays are cast at it
 NORMAL_NEIGHBOURS = 16
-DISC_NEIGHBOUR, DISC_SHARE = 8, 0.85  # a disc reaches this share of the way to that neighbour
-MAX_DISC_RATIO = 4  # to the usual disc near the cameras; a stray point must not become a screen
+RING_NEIGHBOUR = 8
+MAX_SIDE_RINGS = 5  # of a triangle, beside those near the cameras; stray points form no screen
 MESH_SPACING_PX = 12  # of the points that label a mesh with large triangles
 MAX_MESH_SAMPLES = 5_000_000
 PROBED_VIEWS, PROBED_POINTS, GRID_CELLS = 24, 500_000, 12
@@ -74,17 +75,6 @@ def _check_against_tie_points(path: Path, surface: Surface, model: pycolmap.Reco
         )
 
 
-def _discs(centres: NDArray, normals: NDArray, radii: NDArray) -> Mesh:
-    """A hexagon on each point. Unlike a fitted mesh, they close no real opening."""
-    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
-    angles = np.arange(6)[:, None] * np.pi / 3
-    spokes = first[:, None] * np.cos(angles) + np.cross(normals, first)[:, None] * np.sin(angles)
-    fan = np.array([[0, 1, 2], [2, 3, 4], [4, 5, 0], [0, 2, 4]], np.int32)
-    triangles = fan + 6 * np.arange(len(centres), dtype=np.int32)[:, None, None]
-    vertices = centres[:, None] + radii[:, None, None] * spokes
-    return Mesh(vertices.reshape(-1, 3), triangles.reshape(-1, 3))
-
-
 def cloud_surface(
     points: NDArray, normals: NDArray | None, views: list[View], pixel: float
 ) -> Surface:
@@ -93,18 +83,18 @@ def cloud_surface(
     centres = group_means(points - points[0], cube)
     count = min(NORMAL_NEIGHBOURS, len(centres))
     distance, near = KDTree(centres).query(centres, np.arange(1, count + 1), workers=threads())
-    around = centres[near] - centres[near].mean(1, keepdims=True)
-    axes = np.linalg.eigh(around.swapaxes(1, 2) @ around)[1][..., 0]
-    radii = DISC_SHARE * distance[:, min(DISC_NEIGHBOUR, count - 1)]
+    planes = facets(centres, near)
+    radii = distance[:, min(RING_NEIGHBOUR, count - 1)]
     away = KDTree([view.centre - points[0] for view in views]).query(centres, workers=threads())[0]
     usual = float(np.median(radii[away <= 2 * max(pixel * views[0].lens.focal_px, away.min())]))
-    radii = np.minimum(radii, MAX_DISC_RATIO * usual)
+    mesh = mesh_through(planes, near, MAX_SIDE_RINGS * usual)
 
-    all_normals = axes.astype(np.float32)[cube]
+    all_normals = planes.normals.astype(np.float32)[cube]
     if normals is not None:
         usable = np.linalg.norm(normals, axis=1) > 0
         all_normals[usable] = unit(normals[usable].astype(np.float32))
-    return Surface(points, all_normals, _discs(centres + points[0], axes, radii), usual)
+    mesh = Mesh(mesh.vertices + points[0], mesh.triangles)
+    return Surface(points, all_normals, mesh, 0.85 * usual, planes.noise)
 
 
 def mesh_surface(mesh: Mesh, pixel: float) -> Surface:

@@ -9,23 +9,10 @@ from alphashape import alphashape
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from fissura.survey.unfolding import Unfolding
+
 MAX_CELLS_ACROSS = 160  # bounds the points that alphashape, a Python loop, has to visit
 SMOOTHING_CELLS = 0.35  # the outline may cut corners by this much, which takes out the raster
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    origin: NDArray
-    axes: NDArray  # rows: the two main directions, then the normal
-
-    @classmethod
-    def through(cls, points: NDArray) -> "Plane":
-        origin = points.mean(0)
-        centred = points - origin
-        return cls(origin, np.linalg.eigh(centred.T @ centred)[1].T[::-1])
-
-    def flat(self, points: NDArray) -> NDArray:
-        return (points - self.origin) @ self.axes[:2].T
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +90,9 @@ def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geomet
 
 
 def outline(
-    points: NDArray, sound: NDArray, plane: Plane, radius: float
-) -> tuple[list[NDArray], float]:
-    """Closed 3D rings, and the area that they enclose in `plane`.
+    points: NDArray, sound: NDArray, plane: Unfolding, radius: float
+) -> tuple[list[NDArray], shapely.Geometry]:
+    """Closed 3D rings, and the shape that they enclose on the unfolded surface.
 
     `sound` are undamaged points nearby. `radius` is 1 / alpha: a bay narrower than twice this is
     bridged.
@@ -114,13 +101,14 @@ def outline(
     shape, edge = _shape(flat, plane.flat(sound), radius)
     if not shape.area:
         ends = flat[:, 0].argmin(), flat[:, 0].argmax()
-        return [points[[*ends, ends[0]]]], 0.0
+        return [points[[*ends, ends[0]]]], shape
     # The nearest edge point gives each vertex its place in 3D. Long sides get more vertices, so
     # that they follow the surface.
     index = KDTree(flat[edge])
     rings = []
     for ring in shapely.get_rings(shapely.get_parts(shape)):
         dense = shapely.get_coordinates(shapely.segmentize(ring, 2 * radius))
-        height = (points[edge[index.query(dense)[1]]] - plane.origin) @ plane.axes[2]
-        rings.append(plane.origin + np.c_[dense, height] @ plane.axes)
-    return rings, float(shape.area)
+        near = edge[index.query(dense)[1]]
+        level = np.zeros(len(dense))
+        rings.append(points[near] + plane.lifted(dense, level) - plane.lifted(flat[near], level))
+    return rings, shape

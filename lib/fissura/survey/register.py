@@ -10,8 +10,10 @@ from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
 from fissura.cloud import Cloud, Defect, Widths
 from fissura.frame import Frame
+from fissura.polylines import distances_along, points_at
 from fissura.register import Entry, WidthSample
 
+STRETCH_PX, LEAST_ALIGNMENT = 100, 0.2
 BLOT_PX, BLOT_SLENDERNESS = 30, 3
 MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
 
@@ -39,6 +41,41 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
     return best.name, np.split(facing(best), np.cumsum([len(p) for p in defect.polylines])[:-1])
 
 
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _confidence(cloud: Cloud, defect: Defect) -> float:
+    """The share of the vote, less a doubt that is halved by each view marking it, or a hollow."""
+    witnesses = cloud.support[defect.members] + (defect.depth is not None)
+    return float(np.mean(cloud.confidence[defect.members] * (1 - 0.5**witnesses)))
+
+
+def direction_deg(crack: Defect, up: NDArray | None) -> float | None:
+    """The mean angle of its stretches from the vertical, or None if they have no main one.
+
+    Angles are averaged as axes, on the unrolled surface, so that a zigzag or a bend round a column
+    counts by its course. 0 is vertical, and 90 is horizontal, as all are on a deck or a soffit.
+    """
+    if up is None:
+        return None
+    stretches = []
+    for line in crack.polylines:
+        length = distances_along(line)[-1]
+        count = max(round(length / (STRETCH_PX * crack.pixel)), 1)
+        chords = np.diff(points_at(line, np.linspace(0, length, count + 1)), axis=0)
+        level = chords - np.outer(chords @ up, up)
+        stretches.append((chords @ up, level))
+    rise = np.concatenate([rise for rise, _ in stretches])
+    level = np.concatenate([level for _, level in stretches])
+    # Left or right, along the main level direction.
+    run = np.linalg.norm(level, axis=1) * np.sign(level @ np.linalg.svd(level, False)[2][0])
+    axes = (rise + 1j * run) ** 2 / np.maximum(np.hypot(rise, run), 1e-300)
+    if abs(axes.sum()) <= LEAST_ALIGNMENT * np.abs(axes).sum():
+        return None
+    return float(abs(np.degrees(np.angle(axes.sum()))) / 2)
+
+
 def _is_blot(crack: Defect) -> bool:
     """Cracks too close to tell apart merge into a patch, whose centre line measures nothing."""
     length_px = crack.length / crack.pixel
@@ -53,11 +90,11 @@ def widest(widths: Widths) -> float:
 
 
 def _with_widths(entry: Entry, widths: Widths, views: list[View], frame: Frame) -> Entry:
-    millimetres: NDArray = widths.width * 1000 * (frame.metres or np.nan)
+    millimetres, sigmas = np.array([widths.width, widths.sigma]) * 1000 * (frame.metres or np.nan)
     samples = [
-        WidthSample(position, None if np.isnan(width) else float(width), views[view].name)
-        for position, width, view in zip(
-            frame.transform(widths.points), millimetres, widths.view, strict=True
+        WidthSample(position, _known(width), _known(sigma), views[view].name)
+        for position, view, width, sigma in zip(
+            frame.transform(widths.points), widths.view, millimetres, sigmas, strict=True
         )
     ]
     known = millimetres[np.isfinite(millimetres)]
@@ -98,7 +135,7 @@ def build_register(
         entry = Entry(
             number,
             defect.kind,
-            float(cloud.confidence[defect.members].mean()),
+            _confidence(cloud, defect),
             frame.transform(middle),
             [frame.transform(line) for line in defect.polylines],
             int(np.median(cloud.views[defect.members])),
@@ -109,10 +146,19 @@ def build_register(
         length_m = defect.length * metres if metres else None
         if index < len(areas):
             area_m2 = defect.area * metres**2 if metres and defect.area else None
-            entries.append(replace(entry, area_m2=area_m2, perimeter_m=length_m))
+            entry = replace(entry, area_m2=area_m2, perimeter_m=length_m)
+            if metres and defect.depth and defect.volume:
+                depth_mm, volume_m3 = 1000 * defect.depth * metres, defect.volume * metres**3
+                entry = replace(entry, max_depth_mm=depth_mm, volume_m3=volume_m3)
+            entries.append(entry)
         elif _is_blot(defect):
             entries.append(entry)
         else:
-            entry = replace(entry, length_m=length_m, branches=len(defect.polylines))
+            entry = replace(
+                entry,
+                length_m=length_m,
+                branches=len(defect.polylines),
+                direction_deg=direction_deg(defect, frame.up),
+            )
             entries.append(_with_widths(entry, widths[index - len(areas)], views, frame))
     return entries

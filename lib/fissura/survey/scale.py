@@ -1,5 +1,6 @@
 """Scale, checked by its residuals. A source that cannot give 2% gives none."""
 
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from scipy.special import stdtrit
 from fissura.camera import View
 from fissura.config import Markers, Scale
 from fissura.errors import InputError
+from fissura.formats.photos import Album
 from fissura.formats.tables import read_positions
 from fissura.frame import Frame, Residual, Similarity
 from fissura.survey.markers import locate_markers
 from fissura.survey.names import pair_names
+from fissura.survey.vertical import vertical
 
 MAX_ERROR = 0.02
 OUTLIER_RATIO = 6  # to the median residual
@@ -70,7 +73,7 @@ def from_positions(views: list[View], path: Path) -> Frame:
             "coordinates are local. Add a position off that line."
         )
         return Frame(Similarity(fit.scale), "m", "positions", residuals, problem)
-    return Frame(fit, "m", "positions", residuals)
+    return Frame(fit, "m", "positions", residuals, up=fit.rotation[2])
 
 
 def from_markers(views: list[View], folder: Path, markers: Markers) -> Frame:
@@ -98,7 +101,7 @@ def from_markers(views: list[View], folder: Path, markers: Markers) -> Frame:
     return Frame(Similarity(float(markers.size_mm / 1000 / side)), "m", "markers", residuals)
 
 
-def fit_frame(scale: Scale | None, views: list[View], folder: Path) -> Frame:
+def _scaled(scale: Scale | None, views: list[View], folder: Path) -> Frame:
     if scale is None:
         return Frame()
     if scale.positions:
@@ -106,3 +109,11 @@ def fit_frame(scale: Scale | None, views: list[View], folder: Path) -> Frame:
     if scale.markers:
         return from_markers(views, folder, scale.markers)
     return Frame(unit=scale.unit, source="unit")
+
+
+def fit_frame(scale: Scale | None, views: list[View], album: Album) -> Frame:
+    frame = _scaled(scale, views, album.folder)
+    if frame.up is not None:
+        return frame
+    orientations = {photo.name: photo.orientation for photo in album.photos}
+    return replace(frame, up=vertical(views, orientations, z_may_be_up=frame.source == "unit"))

@@ -1,27 +1,124 @@
 """The undamaged surface round a patch, which its area is measured along."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fissura.camera import unit
-from fissura.classes import BACKGROUND
+from fissura.classes import BACKGROUND, IGNORE
 from fissura.cloud import Cloud
-from fissura.survey.outline import Plane
+from fissura.survey.cluster import extent
+from fissura.survey.unfolding import Extrusion, Plane, Unfolding, fit_extrusion
 from fissura.voxels import group_means, voxel_groups
 
 NEIGHBOURS, CUBE_PX = 40, 12
 SPOTS_ACROSS = 60
 FLAT_COSINE = 0.9  # a patch whose surroundings turn further from its PCA plane is bent
 MIN_COSINE, MAX_FOLDED_SHARE = 0.35, 0.05
+SHAPE_CUBE_PX = 4  # a denser surface is averaged before depths are taken from it
+MARGIN_SPACINGS, MARGIN_SHARE, MAX_FIT_POINTS = 6, 0.2, 4000
+MIN_FIT_POINTS, PLANE_TRIALS = 20, 60
+# A point fits a surface within the greatest of these: in noises, pixels and shares of the patch.
+FIT_NOISES, FIT_PX, FIT_SHARE = 3.5, 1.0, 0.002
+GOOD_FIT, BENT_FIT, FAIR_FIT = 0.93, 0.83, 0.6  # shares of the points
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The undamaged surface, as it would run on through a patch."""
+
+    surface: Unfolding
+    spacing: float  # of the points that it was fitted to
+    tolerance: float  # within which they lie on it
+
+
+def _best_plane(points: NDArray, normals: NDArray, tolerance: float) -> Plane:
+    """Of the points' own tangent planes the one that most lie on, fitted to those."""
+    trials = slice(None, None, len(points) // PLANE_TRIALS + 1)
+    heights = (points[None] - points[trials, None]) @ normals[trials, :, None]
+    near = np.abs(heights[..., 0]) < 3 * tolerance
+    best = near.sum(1).argmax()
+    plane = Plane.through(points[near[best]], normals[trials][best])
+    for factor in (2, 1, 1):
+        if (near := np.abs(plane.height(points)) < factor * tolerance).sum() > 3:
+            plane = Plane.through(points[near], plane.axes[2])
+    return plane
+
+
+def _fit(surface: Unfolding, points: NDArray, tolerance: float) -> float:
+    return float(np.mean(np.abs(surface.height(points)) < tolerance))
+
+
+def _best_extrusion(
+    points: NDArray, normals: NDArray, patch: NDArray, spacing: float, tolerance: float
+) -> Extrusion | None:
+    found = [fit_extrusion(points, normals, spacing, tolerance)]
+    if found[0] and _fit(found[0], points, tolerance) < GOOD_FIT:
+        # The section may be a ring round a column. Open it where it is farthest from the patch.
+        across = found[0].axes[:2].T
+        cut = KDTree(patch[:: len(patch) // 5000 + 1] @ across).query(points @ across)[0].argmax()
+        apart = np.linalg.norm((points - points[cut]) @ across, axis=1)
+        if (kept := apart > 2 * max(spacing, 2 * tolerance)).sum() > MIN_FIT_POINTS:
+            found.append(fit_extrusion(points[kept], normals[kept], spacing, tolerance))
+    fits = {each: _fit(each, points, tolerance) for each in found if each}
+    best = max(fits, key=fits.__getitem__, default=None)
+    return best if best and fits[best] > BENT_FIT else None
 
 
 class SoundSurface:
     def __init__(self, cloud: Cloud, pixel: float) -> None:
-        sound = np.flatnonzero(cloud.label[: cloud.surface_count] == BACKGROUND)
+        labels = cloud.label[: cloud.surface_count]
+        sound, seen = np.flatnonzero(labels == BACKGROUND), np.flatnonzero(labels != IGNORE)
         cube = voxel_groups(cloud.points[sound], CUBE_PX * pixel)
         self._normals = group_means(cloud.normals[sound], cube)
         self._index = KDTree(group_means(cloud.points[sound], cube))
+        self._seen = KDTree(cloud.points[seen], balanced_tree=False)
+
+    def shape_near(self, points: NDArray, pixel: float, margin: float) -> NDArray:
+        """The surface's points round a patch, damaged or not."""
+        middle = points.mean(0)
+        reach = np.linalg.norm(points - middle, axis=1).max() + margin
+        near = self._seen.data[self._seen.query_ball_point(middle, reach, return_sorted=True)]
+        return group_means(near, voxel_groups(near, SHAPE_CUBE_PX * pixel))
+
+    def _round(self, patch: NDArray) -> tuple[NDArray, float, float]:
+        """The sound points in a band round a patch, their spacing and their noise."""
+        near = np.unique(self._index.query(patch[:: len(patch) // 200 + 1])[1])
+        distances, own = self._index.query(self._index.data[near], np.arange(1, 10))
+        around = self._index.data[own] - self._index.data[own].mean(1, keepdims=True)
+        noise = np.sqrt(
+            np.median(np.linalg.eigvalsh(around.swapaxes(1, 2) @ around)[:, 0]).clip(0) / 6
+        )
+        spacing, middle = float(np.median(distances[:, 2])), patch.mean(0)
+        reach = np.linalg.norm(patch - middle, axis=1).max()
+        margin = max(MARGIN_SPACINGS * spacing, 2 * MARGIN_SHARE * reach)
+        near = np.array(
+            self._index.query_ball_point(middle, reach + margin, return_sorted=True), int
+        )
+        gaps = KDTree(patch[:: len(patch) // 5000 + 1]).query(self._index.data[near])[0]
+        band = near[(gaps > spacing / 2) & (gaps < margin)]
+        return band[:: len(band) // MAX_FIT_POINTS + 1], spacing, float(noise)
+
+    def reference(self, patch: NDArray, pixel: float) -> Reference | None:
+        """A plane or an extrusion, or None where neither fits the surface round the patch."""
+        if self._index.n < MIN_FIT_POINTS:
+            return None
+        band, spacing, noise = self._round(patch)
+        if len(band) < MIN_FIT_POINTS:
+            return None
+        points, normals = self._index.data[band], unit(self._normals[band])
+        tolerance = max(FIT_NOISES * noise, FIT_PX * pixel, FIT_SHARE * extent(patch))
+
+        plane = _best_plane(points, normals, tolerance)
+        if (share := _fit(plane, points, tolerance)) >= GOOD_FIT:
+            return Reference(plane, spacing, tolerance)
+        if extrusion := _best_extrusion(points, normals, patch, spacing, tolerance):
+            return Reference(extrusion, spacing, tolerance)
+        # A plane that only some points fit must at least face the way that the patch does.
+        facing = abs(Plane.through(patch).axes[2] @ plane.axes[2]) > FLAT_COSINE
+        return Reference(plane, spacing, tolerance) if share > FAIR_FIT and facing else None
 
     def near(self, points: NDArray) -> NDArray:
         middle = points.mean(0)
@@ -48,7 +145,7 @@ def _midway(normals: NDArray) -> NDArray:
 
 
 def facing(points: NDArray, sound: SoundSurface, pixel: float) -> tuple[Plane, float | None]:
-    """The plane to outline a patch in, and its area along the sound surface per area in that plane.
+    """For a patch that does not unfold: a plane, and its true area per area in that plane.
 
     That is the PCA plane, or at a corner the plane midway between the faces. There is no factor if
     the patch folds over in any plane.

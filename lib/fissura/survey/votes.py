@@ -9,11 +9,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, IGNORE, SPALLING
+from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, SPALLING
 from fissura.probabilities import CERTAIN, TILE
 from fissura.survey.visibility import Sight
 
-MISALIGNMENT_PX = 2
+MISALIGNMENT_PX, MAX_MISALIGNMENT_PX = 2, 8
 DOUBT = 0.8
 POINTS_PER_TASK = 50_000
 
@@ -24,6 +24,12 @@ class Votes(NamedTuple):
     best_view: NDArray
     best_weight: NDArray
     pixel: NDArray
+    resolution: NDArray
+    # With the weights squared, which leaves the say on a thin line to the views that resolve it.
+    sharp: NDArray  # (n, 4): all weights, those for a crack, and the greatest for each kind
+    support: NDArray  # (n, 2): the views that mark each kind, which are a crack and an area
+    good_views: NDArray  # of the damage points, which come last
+    good_merits: NDArray
 
 
 class Marks(NamedTuple):
@@ -65,13 +71,23 @@ def _locate(sight: Sight, x: float, y: float, z: float, distance: float) -> tupl
 
 
 @njit(inline="always")
-def _strongest_crack(marks: Marks, column: int, row: int, width: int, height: int) -> int:
+def _strongest_crack(
+    marks: Marks, column: int, row: int, reach: int, width: int, height: int
+) -> int:
     strongest = 0
-    for y in range(max(row - MISALIGNMENT_PX, 0), min(row + MISALIGNMENT_PX + 1, height)):
-        for x in range(max(column - MISALIGNMENT_PX, 0), min(column + MISALIGNMENT_PX + 1, width)):
+    for y in range(max(row - reach, 0), min(row + reach + 1, height)):
+        for x in range(max(column - reach, 0), min(column + reach + 1, width)):
             tile = marks.grid[y // TILE, x // TILE]
             strongest = max(strongest, marks.tiles[tile, y % TILE, x % TILE, CRACK])
     return strongest
+
+
+@njit(inline="always")
+def _rank(votes: Votes, row: int, view: int, merit: float) -> None:
+    for place in range(votes.good_views.shape[1]):
+        if merit > votes.good_merits[row, place]:
+            votes.good_merits[row, place], merit = merit, votes.good_merits[row, place]
+            votes.good_views[row, place], view = view, votes.good_views[row, place]
 
 
 # It allocates nothing, and counting references to its many arrays would take a third of its time.
@@ -85,10 +101,16 @@ def vote(
     marks: Marks,
     paper: bool,
     min_cosine: float,
+    marked: NDArray,
+    uncertainty: float,
     start: int,
 ) -> None:
-    """Add one view's votes for a run of points."""
+    """Add one view's votes for a run of points.
+
+    `marked` is each class's least probability. `uncertainty` is that of the surface.
+    """
     centre_x, centre_y, centre_z = sight.centre
+    cast_from = len(points) - len(votes.good_views)
     for i in range(start, min(start + POINTS_PER_TASK, len(points))):
         x, y, z = points[i, 0] - centre_x, points[i, 1] - centre_y, points[i, 2] - centre_z
         distance = np.sqrt(x * x + y * y + z * z)
@@ -108,38 +130,39 @@ def vote(
         pixel = distance / sight.focal_px
         # The paper's 1 / N is the same for all of a point's views, and so cancels.
         weight = 1.0 if paper else (cosine / pixel) ** 2
-        rest = weight
+        rest, crack = weight, marks.tiles[tile, down, across, CRACK]
         if not paper and marks.near_crack[row // TILE, column // TILE]:
-            own = marks.tiles[tile, down, across, CRACK]
-            gain = _strongest_crack(marks, column, row, sight.width, sight.height) - own
-            share = gain / max(CERTAIN - own, 1)
+            shift = uncertainty / pixel * np.sqrt(max(1 - cosine * cosine, 0))
+            reach = min(int(MISALIGNMENT_PX + shift), MAX_MISALIGNMENT_PX)
+            own, crack = (
+                crack,
+                _strongest_crack(marks, column, row, reach, sight.width, sight.height),
+            )
+            share = (crack - own) / max(CERTAIN - own, 1)
             votes.classes[i, CRACK] += weight * share * CERTAIN
             rest = weight * (1 - share)
         for code in range(len(CLASSES)):
             votes.classes[i, code] += rest * marks.tiles[tile, down, across, code]
         votes.views[i] += 1
+        votes.resolution[i] = min(votes.resolution[i], pixel / cosine)
+        votes.sharp[i, 0] += weight * weight
+        votes.sharp[i, 1] += weight * weight * crack / CERTAIN
+        area = marks.tiles[tile, down, across, SPALLING] / marked[SPALLING]
+        area += marks.tiles[tile, down, across, CORROSION] / marked[CORROSION]
+        for kind, strength in enumerate((crack / marked[CRACK], area)):
+            if strength > 1:
+                votes.support[i, kind] += 1
+                votes.sharp[i, 2 + kind] = max(votes.sharp[i, 2 + kind], weight * weight)
         merit = cosine
         if not paper:
             # A view that marks no damage there may be blocked by something too thin to mesh.
             merit = weight * (1 - DOUBT * marks.tiles[tile, down, across, BACKGROUND] / total)
         if merit > votes.best_weight[i]:
             votes.best_weight[i], votes.best_view[i], votes.pixel[i] = merit, number, pixel
-
-
-@njit(cache=True, nogil=True)
-def winners(classes: NDArray, paper: bool) -> tuple[NDArray, NDArray]:
-    label, confidence = np.full(len(classes), IGNORE, np.uint8), np.zeros(len(classes), np.float32)
-    for i, votes in enumerate(classes):
-        total = votes.sum()
-        if total > 0:
-            label[i] = votes.argmax()
-            confidence[i] = votes[label[i]] / total
-            # Views that differ only on whether it is spall or rust must not lose to background.
-            area = votes[SPALLING] + votes[CORROSION]
-            if not paper and area > max(votes[BACKGROUND], votes[CRACK]):
-                label[i] = SPALLING if votes[SPALLING] >= votes[CORROSION] else CORROSION
-                confidence[i] = area / total
-    return label, confidence
+        if i >= cast_from:
+            _rank(
+                votes, i - cast_from, number, weight * (1 if crack > marked[CRACK] else 1 - DOUBT)
+            )
 
 
 @njit(cache=True, nogil=True)

@@ -1,8 +1,9 @@
-"""Crack widths by the rectangle transform (section 7.3 of the photo paper)."""
+"""Crack widths (section 7.3 of the photo paper), from several photos and with an uncertainty."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import map_coordinates
 from scipy.spatial import KDTree
@@ -10,144 +11,170 @@ from scipy.spatial import KDTree
 from fissura.camera import View, unit
 from fissura.cloud import Cloud, Defect, Widths
 from fissura.config import Width
-from fissura.formats.images import read_photo
 from fissura.parallel import mapped
-from fissura.polylines import even_distances, points_at, resampled
+from fissura.survey.profiles import BLUR_PX, BLUR_WEIGHT, fit_gaps, rectangle_width, sigma_px
+from fissura.survey.stations import Stations, stations
 from fissura.voxels import split_by
 
-SURFACE_SHARE = 0.9  # a: the valley is measured below this share of its depth
-CRACK_GREY = 20  # b: the grey of a crack wide enough to show its own
-MIN_CONTRAST_GREY = 8
-MIN_CONTRAST_TO_TEXTURE = 3
-MIN_WIDTH_PX = 0.3  # the transform errs by this much on real cracks
-WINDOW_PX = 30
-PROFILE_PX = 33
-MAX_PROFILE_PX = 500
+MIN_DEPTH, MIN_DEPTH_TO_MISFIT = 0.05, 4
+MAX_STEP_TO_DEPTH = 0.5  # more is the edge of a shadow
+MIN_WIDTH_PX = 0.3  # real widths err by nearly this much
+MIN_REACH_PX, MAX_REACH_PX = 16, 256
+SLACK_PX = 4  # between a line and its crack in a photo
 ALONG_PX = np.arange(-2, 3)  # profiles this far apart are averaged, against the grain
-TANGENT_PX = 6
-JUNCTION_PX = 12  # this near a furcation, a profile would cross two cracks
+BLUR_SAMPLES = 15  # the blur at a place of a photo is the median of as many profiles round it
+MAX_COARSENESS = 1.6  # a view counts if its pixels across the crack are at most this much larger
+OUTLIER_SIGMAS = 2.5
+RECTANGLE_SIGMA_PX = 0.4
 STEP_WITHOUT_SCALE_PX = 20
-NORMAL_POINTS = 150
+# A pore is at most about half as long as this, and much wider than its crack.
+PORE_WINDOW_MM, PORE_WINDOW_WITHOUT_SCALE_PX, PORE_FACTOR = 40, 80, 1.6
 
 
 def profile_width(grey: ArrayLike) -> float:
     """The width in pixels of a crack near the middle of a profile of 8-bit greys, a pixel apart.
 
-    The rectangle transform of Benz and Rodehorst (2021): the valley's area below the level a,
-    over the depth a - b of a rectangle of the same area. NaN if the profile shows no valley.
+    NaN if the profile shows no valley.
     """
     profile = np.asarray(grey, float)
     if profile.ndim != 1 or len(profile) < 3 or not np.isfinite(profile).all():
         raise ValueError("a profile is a 1D array of at least three finite grey values")
     third = len(profile) // 3
-    middle = third + profile[third:-third].argmin()
-    lowest = profile[middle]
-    # The grain beside the crack adds to the area, so no more of it is taken than the published
-    # window holds, unless the crack is too wide for that.
-    dark = np.count_nonzero(profile < (lowest + np.median(profile)) / 2)
-    reach = max(WINDOW_PX // 2, 2 * int(dark))
-    profile = profile[max(middle - reach, 0) : middle + reach]
-    surface = np.median(profile)
-    if surface <= lowest:
+    if profile[third:-third].min() >= np.median(profile):
         return float("nan")
-    a, b = lowest + SURFACE_SHARE * (surface - lowest), min(CRACK_GREY, lowest)
-    fine = np.interp(np.arange(0, len(profile) - 1, 0.1), np.arange(len(profile)), profile)
-    return float(0.1 * np.maximum(a - fine, 0).sum() / (a - b))
+    search = np.array([len(profile) / 6 + 0.5])
+    return float(fit_gaps(profile[None], search, np.array([BLUR_PX]), BLUR_WEIGHT).width[0])
 
 
-def _width_px(grey: NDArray, centre: NDArray, along: NDArray, band_px: float) -> float:
-    """The width across the unit direction `along`, at a point of a photo."""
-    reach = int(min(max(PROFILE_PX, 3 * band_px), MAX_PROFILE_PX)) // 2
-    across = np.arange(-reach, reach + 1)[:, None] * [-along[1], along[0]]
-    where = centre - 0.5 + across + ALONG_PX[:, None, None] * along
-    if not ((where >= 0) & (where <= np.array(grey.shape[::-1]) - 1)).all():
-        return np.nan
-    profile = map_coordinates(grey, where.T[::-1], float, order=1).mean(1)
-    third = len(profile) // 3
-    left, right, lowest = profile[:third], profile[-third:], profile[third:-third].min()
-    # An edge, a shadow or a rough skin beside the crack would be measured as part of it.
-    texture = np.std(np.r_[left, right])
-    if np.median(profile) - lowest < max(MIN_CONTRAST_GREY, MIN_CONTRAST_TO_TEXTURE * texture):
-        return np.nan
-    width = profile_width(profile)
-    return width if width >= MIN_WIDTH_PX else np.nan
+def _profiles(grey: NDArray, centres: NDArray, along: NDArray, reach: int) -> NDArray:
+    """Across the unit directions `along`; NaN where the photo ends."""
+    across = np.arange(-reach, reach + 1)[:, None] * (along[:, None, ::-1] * [-1, 1])
+    where = centres[:, None] - 0.5 + across + ALONG_PX[:, None, None, None] * along[:, None]
+    rows, columns = where[..., 1], where[..., 0]
+    return map_coordinates(grey, (rows, columns), float, order=1, cval=np.nan).mean(0)
 
 
-def _samples(cloud: Cloud, crack: Defect, step: float) -> tuple[NDArray, ...]:
-    """Per sample: its position, tangent, direction across, band width, polyline and best view."""
-    points, tangents = [], []
-    for line in crack.polylines:
-        along = even_distances(line, step)
-        reach = TANGENT_PX * crack.pixel
-        points.append(points_at(line, along))
-        tangents.append(unit(points_at(line, along + reach) - points_at(line, along - reach)))
-    point, tangent = np.concatenate(points), np.concatenate(tangents)
-    count = min(NORMAL_POINTS, len(crack.members))
-    index = KDTree(cloud.points[crack.members])
-    near = crack.members[index.query(point, np.arange(1, count + 1))[1]]
-    normals = cloud.normals[near]
-    normal = np.linalg.eigh(normals.swapaxes(1, 2) @ normals)[1][..., -1]
-    across = unit(np.cross(normal, tangent))
-
-    # The labelled band's width, as twice the distance that holds nearly all of its points.
-    offset = KDTree(resampled(crack.polylines, crack.pixel)).query(index.data)[0]
-    nearest = KDTree(point).query(index.data)[1]
-    band = np.zeros(len(point))
-    for stretch in split_by(nearest):
-        band[nearest[stretch[0]]] = 2 * np.percentile(offset[stretch], 95)
-
-    ends, meeting = np.unique(
-        [p[i] for p in crack.polylines for i in (0, -1)], axis=0, return_counts=True
-    )
-    if (meeting > 1).any():
-        gap = KDTree(ends[meeting > 1]).query(point)[0]
-        band[gap < np.maximum(JUNCTION_PX * crack.pixel, band)] = np.nan
-    polyline = np.repeat(np.arange(len(points)), [len(along) for along in points])
-    return point, tangent, across, band, polyline, cloud.best_view[near[:, 0]]
-
-
-def measure_in_view(
-    grey: NDArray, view: View, points: NDArray, tangents: NDArray, across: NDArray, bands: NDArray
+def _widths_px(
+    grey: NDArray, centres: NDArray, along: NDArray, bands: NDArray, estimator: str
 ) -> NDArray:
-    """Widths on the surface, in the cameras' unit; `bands` bound them from above."""
-    centre = view.project(points)
-    nudge = np.linalg.norm(points - view.centre, axis=1, keepdims=True) / view.lens.focal_px
-    along = unit(view.project(points + nudge * tangents) - centre)
-    sideways = (view.project(points + nudge * across) - centre) / nudge
+    """(2, n): widths and their deviations; NaN where no clear gap lies near the line."""
+    out, blur = np.full((2, len(centres)), np.nan), np.full(len(centres), np.nan)
+    search = bands / 2 + SLACK_PX
+    reaches = np.clip(8 * np.ceil((1.5 * bands + SLACK_PX) / 8), MIN_REACH_PX, MAX_REACH_PX)
+    groups = []
+    for group in split_by(reaches):
+        profiles = _profiles(grey, centres[group], along[group], int(reaches[group[0]]))
+        if (whole := np.isfinite(profiles).all(1)).any():
+            groups.append((own := group[whole], profiles[whole]))
+            loose = fit_gaps(profiles[whole], search[own], np.full(len(own), BLUR_PX), 1e-3)
+            blur[own] = np.where(
+                loose.depth > MIN_DEPTH_TO_MISFIT * loose.misfit, loose.blur, np.nan
+            )
+    if not len(clear := np.flatnonzero(np.isfinite(blur))):
+        return out
+    near = KDTree(centres[clear]).query(centres, np.arange(min(BLUR_SAMPLES, len(clear))) + 1)[1]
+    usual = np.median(blur[clear][near], axis=1)
+
+    for own, profiles in groups:
+        gaps = fit_gaps(profiles, search[own], usual[own], BLUR_WEIGHT)
+        found = gaps.width, sigma_px(gaps.width, gaps.blur)
+        if estimator == "rectangle":
+            middle = np.rint(gaps.centre).astype(int)
+            widths = np.array(
+                [rectangle_width(np.roll(*p)) for p in zip(profiles, -middle, strict=True)]
+            )
+            found = widths, np.maximum(found[1], RECTANGLE_SIGMA_PX)
+        good = gaps.depth > np.maximum(MIN_DEPTH, MIN_DEPTH_TO_MISFIT * gaps.misfit)
+        good &= np.abs(gaps.step) < MAX_STEP_TO_DEPTH * gaps.depth
+        good &= (np.abs(gaps.centre) < search[own] + 1) & (gaps.width < profiles.shape[1] / 2)
+        out[:, own] = np.where(good & (found[0] >= MIN_WIDTH_PX), found, np.nan)
+    return out
+
+
+def measure_in_view(grey: NDArray, view: View, at: Stations, estimator: str = "gap") -> NDArray:
+    """(3, n): widths on the surface, their deviations, and a pixel's size across the crack."""
+    centre = view.project(at.points)
+    nudge = np.linalg.norm(at.points - view.centre, axis=1, keepdims=True) / view.lens.focal_px
+    along = unit(view.project(at.points + nudge * at.tangents) - centre)
+    sideways = (view.project(at.points + nudge * at.across) - centre) / nudge
     # Slant and distortion: the pixels, square to the crack in the photo, per unit of true width.
     pixels = np.abs(along[:, 0] * sideways[:, 1] - along[:, 1] * sideways[:, 0])
-    widths = np.full(len(points), np.nan)
-    for i in np.flatnonzero(np.isfinite(bands * pixels) & (pixels > 0)):
-        widths[i] = _width_px(grey, centre[i], along[i], bands[i] * pixels[i]) / pixels[i]
-    return widths
+    out = np.full((3, len(centre)), np.nan)
+    ok = np.isfinite(at.bands * pixels) & (pixels > 0)
+    found = _widths_px(grey, centre[ok], along[ok], (at.bands * pixels)[ok], estimator)
+    out[:, ok] = np.vstack([found, np.ones(ok.sum())]) / pixels[ok]
+    return out
+
+
+def _median(values: NDArray) -> NDArray:
+    """Of each row's finite values."""
+    return np.ma.median(np.ma.masked_invalid(values), axis=1).filled(np.nan)
+
+
+def combined(width: NDArray, sigma: NDArray, pixel: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """From readings (samples, views): a width, its deviation, and the column that weighs most.
+
+    The views share the crack's own faults, such as dirt, so their number does not shrink the
+    deviation. Their scatter adds to it.
+    """
+    pixel = np.where(np.isnan(width), np.inf, pixel)
+    width = np.where(pixel <= MAX_COARSENESS * pixel.min(1, keepdims=True), width, np.nan)
+    agree = np.abs(width - _median(width)[:, None]) <= OUTLIER_SIGMAS * sigma
+    weight = np.where(agree, sigma, np.inf) ** -2
+    with np.errstate(invalid="ignore"):
+        weight /= weight.sum(1, keepdims=True)
+    width, sigma = np.where(agree, width, 0), np.where(agree, sigma, 0)
+    mean = (weight * width).sum(1)
+    scatter = (weight * (width - mean[:, None]) ** 2).sum(1) / np.maximum(agree.sum(1) - 1, 1)
+    return mean, np.sqrt((weight * sigma**2).sum(1) + scatter), np.nan_to_num(weight).argmax(1)
+
+
+def without_pores(width: NDArray, sigma: NDArray, polyline: NDArray, window: float) -> NDArray:
+    """`window` is in samples."""
+    half, usual = max(round(window / 2), 2), np.empty(len(width))
+    for own in split_by(polyline):
+        padded = np.pad(width[own], half, constant_values=np.nan)
+        usual[own] = _median(sliding_window_view(padded, 2 * half + 1))
+    return np.where(width > np.maximum(PORE_FACTOR * usual, usual + 3 * sigma), np.nan, width)
 
 
 def measure_widths(
     cloud: Cloud,
     cracks: list[Defect],
     views: list[View],
-    folder: Path,
+    read: Callable[[str], NDArray],
     settings: Width,
     metres: float | None,
 ) -> list[Widths]:
-    """Samples along each crack. `metres` is the length of the cameras' unit, if known."""
+    """`read` gives a photo's greys. `metres` is the length of the cameras' unit, if known."""
     if not cracks:
         return []
-    steps = [
-        settings.step_mm / 1000 / metres if metres else STEP_WITHOUT_SCALE_PX * c.pixel
-        for c in cracks
-    ]
-    samples = [_samples(cloud, crack, step) for crack, step in zip(cracks, steps, strict=True)]
-    *geometry, _, best = (np.concatenate(column) for column in zip(*samples, strict=True))
+    window = PORE_WINDOW_WITHOUT_SCALE_PX / STEP_WITHOUT_SCALE_PX
+    steps = [STEP_WITHOUT_SCALE_PX * crack.pixel for crack in cracks]
+    if metres:
+        window, steps = (
+            PORE_WINDOW_MM / settings.step_mm,
+            [settings.step_mm / 1000 / metres] * len(steps),
+        )
+    each = [stations(cloud, crack, step) for crack, step in zip(cracks, steps, strict=True)]
+    every = Stations(*map(np.concatenate, zip(*each, strict=True)))
+    chosen = every.views[:, : settings.views]
+    samples, columns = np.nonzero(chosen >= 0)
 
     def measure(group: NDArray) -> NDArray:
-        view = views[best[group[0]]]
-        grey = read_photo(folder / view.name, grey=True)
-        return measure_in_view(grey, view, *(column[group] for column in geometry))
+        view = views[chosen[samples[group[0]], columns[group[0]]]]
+        at = Stations(*(field[samples[group]] for field in every))
+        return measure_in_view(read(view.name), view, at, settings.estimator)
 
-    widths = np.empty(len(best))
-    groups = split_by(best)
+    readings, groups = np.full((3, *chosen.shape), np.nan), split_by(chosen[samples, columns])
     for group, measured in zip(groups, mapped(measure, groups, "Measuring widths"), strict=True):
-        widths[group] = measured
-    per_crack = np.split(widths, np.cumsum([len(sample[0]) for sample in samples])[:-1])
-    return [Widths(s[0], width, s[-1], s[-2]) for s, width in zip(samples, per_crack, strict=True)]
+        readings[:, samples[group], columns[group]] = measured
+    width, sigma, column = combined(*readings)
+    view = chosen[np.arange(len(chosen)), column]
+
+    found = []
+    starts = np.cumsum([len(at.points) for at in each])[:-1]
+    for at, own in zip(each, np.split(np.arange(len(width)), starts), strict=True):
+        kept = without_pores(width[own], sigma[own], at.polyline, window)
+        found.append(Widths(at.points, kept, sigma[own] + 0 * kept, view[own], at.polyline))
+    return found

@@ -4,17 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from fissura.classes import DEFECT_CLASSES
 from fissura.config import Example
 from fissura.formats.colmap import model_of, write_model
 from fissura.formats.folders import label_name
 from fissura.formats.images import write_jpeg, write_labels
-from fissura.formats.polylines import write_polylines
 from fissura.formats.surfaces import write_mesh
 from fissura.parallel import for_each
 from fissura.raycast import Caster
 from fissura.synthetic.photography import photograph, walk_round_pier
-from fissura.synthetic.pier import Scene, pier
+from fissura.synthetic.pier import pier
+from fissura.synthetic.scene import Scene, write_truth
 
 
 def write_example(example: Example, photos: Path, truth: Path) -> Scene:
@@ -33,7 +32,5 @@ def write_example(example: Example, photos: Path, truth: Path) -> Scene:
     for_each(shoot, range(len(views)), "Rendering photos")
     write_model(truth / "cameras", model_of(views))
     write_mesh(truth / "surface.ply", scene.mesh)
-    for kind in DEFECT_CLASSES:
-        found = [defect.polylines for defect in scene.defects if defect.kind == kind]
-        write_polylines(truth / f"{kind}.obj", {f"{kind}_{n}": p for n, p in enumerate(found, 1)})
+    write_truth(truth, scene)
     return scene

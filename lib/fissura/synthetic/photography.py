@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fissura.camera import Lens, View, pixel_grid, unit
 from fissura.raycast import Caster
-from fissura.synthetic.pier import Scene
+from fissura.synthetic.scene import Scene
 
 SKY = np.array([176, 194, 212], np.uint8)
 STATIONS = 8
@@ -45,8 +45,8 @@ def _pixel_rays(lens: Lens) -> NDArray:
     return lens.rays(grid).astype(np.float32)
 
 
-def photograph(scene: Scene, caster: Caster, view: View, rng: Generator) -> tuple[NDArray, NDArray]:
-    """The RGB photo and its true labels."""
+def texels_seen(scene: Scene, caster: Caster, view: View) -> tuple[NDArray, NDArray]:
+    """Each pixel's place in the texture, and whether it shows the sky instead."""
     rays = _pixel_rays(view.lens)
     hits = caster.cast(view.centre, rays @ view.rotation.astype(np.float32))
     sky = np.isinf(hits.distance)
@@ -54,15 +54,32 @@ def photograph(scene: Scene, caster: Caster, view: View, rng: Generator) -> tupl
     texels = corners[..., 0, :] * (1 - hits.barycentric.sum(-1, keepdims=True))
     texels += corners[..., 1, :] * hits.barycentric[..., :1]
     texels += corners[..., 2, :] * hits.barycentric[..., 1:]
+    return texels, sky
 
+
+def exposed(
+    texture: NDArray,
+    texels: NDArray,
+    sky: NDArray,
+    lens: Lens,
+    blur_px: float,
+    exposure: float,
+    rng: Generator,
+) -> NDArray:
+    pixels = cv2.remap(texture, texels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    pixels[sky] = SKY
+    light = cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), blur_px)
+    light *= _pixel_rays(lens)[..., 2:] * exposure
+    light += 2 * rng.standard_normal((*sky.shape, 1), np.float32)
+    return np.clip(light + 0.5, 0, 255).astype(np.uint8)
+
+
+def photograph(scene: Scene, caster: Caster, view: View, rng: Generator) -> tuple[NDArray, NDArray]:
+    """The pier's RGB photo and its true labels."""
+    texels, sky = texels_seen(scene, caster, view)
     # The texture is finer than the pixels; smoothing it first stands in for their area.
     texels_per_px = 2600 / view.lens.focal_px
     texture = cv2.GaussianBlur(scene.texture, (0, 0), 0.4 * texels_per_px)
-    pixels = cv2.remap(texture, texels, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    labels = cv2.remap(scene.labels, texels, None, cv2.INTER_NEAREST)
-    pixels[sky], labels[sky] = SKY, 0
-
-    light = cv2.GaussianBlur(pixels.astype(np.float32), (0, 0), rng.uniform(0.5, 0.8))
-    light *= rays[..., 2:] * rng.uniform(0.95, 1.15)
-    light += 2 * rng.standard_normal((*sky.shape, 1), np.float32)
-    return np.clip(light + 0.5, 0, 255).astype(np.uint8), labels
+    blur, exposure = rng.uniform(0.5, 0.8), rng.uniform(0.95, 1.15)
+    labels = np.where(sky, 0, cv2.remap(scene.labels, texels, None, cv2.INTER_NEAREST))
+    return exposed(texture, texels, sky, view.lens, blur, exposure, rng), labels

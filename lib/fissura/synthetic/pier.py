@@ -4,8 +4,6 @@ The two faces are painted as one unrolled canvas, laid out in millimetres from i
 world, in metres with z up, the first face lies in y = 0 and the second in x = 0.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -16,6 +14,7 @@ from fissura.classes import CORROSION, EXPOSED_REBAR
 from fissura.surface import Mesh
 from fissura.synthetic import clutter, damage
 from fissura.synthetic.canvas import Canvas, blurred, concrete, lit, noise
+from fissura.synthetic.scene import Scene, TrueDefect, sheet
 
 FACE_MM, HEIGHT_MM, CORNER_RADIUS_MM = 600, 800, 6
 TEXELS_PER_MM = 3
@@ -23,23 +22,6 @@ MESH_STEP_MM = 2
 MARKER_MM = 80
 MARKER_PLACES_MM = ((70, 70), (60, 630), (1030, 60), (1030, 620))
 PIPE_AXIS_MM, PIPE_RADIUS_MM, PIPE_STRIP_MM = (-265, -95), 24, 150
-
-
-@dataclass(frozen=True, eq=False)
-class TrueDefect:
-    kind: str
-    polylines: list[NDArray]  # metres
-    widths_mm: list[NDArray] | None = None  # of a crack, at each vertex
-    area_m2: float | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    mesh: Mesh
-    texels: NDArray  # (n, 2), the place of each vertex in the two images
-    texture: NDArray
-    labels: NDArray
-    defects: list[TrueDefect]
 
 
 def _turn(along_mm: NDArray) -> NDArray:
@@ -109,21 +91,10 @@ def _paint_areas(canvas: Canvas, rng: Generator) -> list[TrueDefect]:
     ]
 
 
-def _sheet(columns: NDArray, rows: NDArray) -> tuple[NDArray, NDArray]:
-    """A grid's (x, y) vertices and its triangles."""
-    index = np.arange(len(rows) * len(columns)).reshape(len(rows), -1)
-    a, b, c, d = (
-        i.ravel() for i in (index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:])
-    )
-    return np.stack(np.meshgrid(columns, rows), -1).reshape(-1, 2), np.r_[
-        np.c_[a, b, c], np.c_[a, c, d]
-    ]
-
-
 def _pipe(rng: Generator, rows: int) -> tuple[Mesh, NDArray, NDArray]:
     """A weathered, galvanised pipe: its mesh, texel coordinates and texture."""
     columns = PIPE_STRIP_MM * TEXELS_PER_MM
-    texels, triangles = _sheet(np.linspace(1, columns - 2, 65), np.linspace(0, rows - 1, 41))
+    texels, triangles = sheet(np.linspace(1, columns - 2, 65), np.linspace(0, rows - 1, 41))
     angle = 2 * np.pi * (texels[:, 0] - 1) / (columns - 3)
     plan = PIPE_AXIS_MM + PIPE_RADIUS_MM * np.c_[-np.sin(angle), np.cos(angle)]
     vertices = np.c_[plan, HEIGHT_MM - texels[:, 1] / TEXELS_PER_MM] / 1000
@@ -150,7 +121,7 @@ def pier(seed: int, damaged: bool = True) -> Scene:
     texture = lit(canvas, [rng.uniform(-0.7, 0.7), -0.8, 1], ambient=0.55)
 
     step = MESH_STEP_MM * TEXELS_PER_MM
-    texels, triangles = _sheet(np.arange(0, columns, step), np.arange(0, rows, step))
+    texels, triangles = sheet(np.arange(0, columns, step), np.arange(0, rows, step))
     vertices = _in_world(texels, blurred(canvas.height, step / 4))
     pipe, pipe_texels, pipe_texture = _pipe(rng, rows)
     return Scene(

@@ -36,5 +36,9 @@ def labelled(sound: NDArray, damage: list[tuple[int, NDArray]], pixel: float) ->
         np.ones(count, np.uint16),
         np.zeros(count, np.int32),
         np.full(count, pixel, np.float32),
+        np.full(count, pixel, np.float32),
+        np.ones(count, np.uint16),
+        np.zeros(count, bool),
+        np.zeros((count - len(sound), 1), np.int32),
         len(sound),
     )
