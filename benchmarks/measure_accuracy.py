@@ -84,7 +84,7 @@ def real_widths(data: Path) -> None:
 
     trials = []
     for values, blur in product(product(*CHOICES.values()), BLURS):
-        with patch.multiple(profiles, **dict(zip(CHOICES, values, strict=True))):
+        with patch.dict(vars(profiles), zip(CHOICES, values, strict=True)):
             trials.append(np.abs(widths(*blur) * pixel_mm - true_mm))
     errors = np.array(trials)
     for column in ("group", "subset"):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import open3d as o3d
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
@@ -14,11 +15,10 @@ from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
 from fissura.formats.colmap import model_of, read_views, write_model
 from fissura.formats.folders import label_name
-from fissura.formats.surfaces import read_surface, write_mesh
+from fissura.formats.surfaces import read_surface
 from fissura.frame import Similarity
 from fissura.polylines import distances_along, resampled
 from fissura.register import Entry
-from fissura.surface import Mesh
 from fissura.survey.evaluation import STEP_M, scores
 from fissura.synthetic.scene import TrueDefect
 
@@ -95,7 +95,7 @@ def survey_of(folder: Path, unit: str = "m") -> dict[str, Any]:
     return {**files, "surface": str(folder / "surface.ply"), "scale": {"unit": unit}}
 
 
-def write_moved(folder: Path, copy: Path, move: Similarity) -> None:
+def write_moved(folder: Path, copy: Path, move: Similarity, precision: type = np.float64) -> None:
     """The same survey in another frame, with its photos' order reversed."""
     views = read_views(folder / "cameras")
     names = [view.name for view in reversed(views)]
@@ -109,7 +109,7 @@ def write_moved(folder: Path, copy: Path, move: Similarity) -> None:
     ]
     write_model(copy / "cameras", model_of(moved))
     points = move(read_surface(folder / "surface.ply").points)
-    write_mesh(copy / "surface.ply", Mesh(points, np.empty((0, 3), int)))
+    o3d.t.io.write_point_cloud(copy / "surface.ply", o3d.t.geometry.PointCloud(points.astype(precision)))
 
 
 def greatest_change(before: list[Entry], after: list[Entry], move: Similarity) -> float:

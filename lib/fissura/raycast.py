@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import open3d as o3d
+from numba import njit
 from numpy.typing import NDArray
 
 from fissura.parallel import threads
@@ -18,12 +19,30 @@ class Hits:
     barycentric: NDArray  # the weights of the triangle's second and third corners
 
 
+@njit(cache=True, nogil=True, error_model="numpy")
+def _to_planes(
+    vertices: NDArray, triangles: NDArray, hit: NDArray, start: NDArray, directions: NDArray
+) -> NDArray:
+    distances = np.empty(len(hit))
+    for i in range(len(hit)):
+        a, b, c = triangles[hit[i]]
+        height = approach = 0.0
+        for x, y, z in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+            normal = (vertices[b, y] - vertices[a, y]) * (vertices[c, z] - vertices[a, z])
+            normal -= (vertices[b, z] - vertices[a, z]) * (vertices[c, y] - vertices[a, y])
+            height += normal * (vertices[a, x] - start[x])
+            approach += normal * directions[i, x]
+        distances[i] = height / approach
+    return distances
+
+
 class Caster:
     """Open3D holds the interpreter's lock while it casts, so each cast takes all threads."""
 
     def __init__(self, mesh: Mesh) -> None:
         # Open3D casts in float32, which holds a millimetre only near the origin.
         self._origin = mesh.vertices[:: len(mesh.vertices) // 1000 + 1].mean(0)
+        self._mesh = mesh
         self._scene = o3d.t.geometry.RaycastingScene()
         self._scene.add_triangles(
             o3d.core.Tensor((mesh.vertices - self._origin).astype(np.float32)),
@@ -41,3 +60,7 @@ class Caster:
         hits = Hits(*(found[key].numpy() for key in keys))
         hits.distance[invalid] = np.inf
         return hits
+
+    def exact_distances(self, start: NDArray, directions: NDArray, triangles: NDArray) -> NDArray:
+        """To the `triangles` that the rays (n, 3) hit, in double precision."""
+        return _to_planes(self._mesh.vertices, self._mesh.triangles, triangles, start, directions)

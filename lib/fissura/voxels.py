@@ -11,21 +11,27 @@ def voxel_keys(points: NDArray, size: ArrayLike) -> NDArray:
     return np.floor(points / size).astype(np.int64).view(np.uint64) @ _MIX[: points.shape[1]]
 
 
+def towards(axes: NDArray, direction: NDArray) -> NDArray:
+    """The rows of `axes`, without the signs that an eigensolver takes from the frame."""
+    return axes * np.where(axes @ direction[..., None] < 0, -1, 1)
+
+
 def own_frame(points: NDArray) -> tuple[NDArray, NDArray]:
     """The points' mean, and their principal axes as rows, each turned towards the first point."""
     origin = points.mean(0)
     centred = points - origin
     axes = np.linalg.eigh(centred.T @ centred)[1].T[::-1]
-    return origin, axes * np.where(axes @ centred[0] < 0, -1, 1)[:, None]
+    return origin, towards(axes, centred[0])
 
 
 def voxel_groups(points: NDArray, size: float) -> NDArray:
-    """Each point's cube, numbered from 0. The cubes move and turn with the points."""
+    """Each point's cube, numbered from 0 as they occur. The cubes move and turn with the points."""
     if not len(points):
         return np.empty(0, int)
     origin, axes = own_frame(points)
     keys = voxel_keys((points - origin) @ axes.T + size / 2, size)
-    return np.unique(keys, return_inverse=True)[1]
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    return (np.cumsum(np.bincount(first)) - 1)[first][group]
 
 
 def group_means(values: NDArray, group: NDArray) -> NDArray:

@@ -104,5 +104,6 @@ def test_sensitivity_trades_misses_for_false_alarms():
     for shape, code in ((COURSE, CRACK), (blot, SPALLING)):
         for agreeing, expected in ((2, [0, 0, 1]), (6, [0, 1, 1])):
             marked = [shape] * agreeing + [NOTHING] * (9 - agreeing)
-            counts = [len(found(COURSE, marked, views, s, code)[1]) for s in (0.1, 0.5, 0.85)]
+            results = (found(NOTHING, marked, views, s, code) for s in (0.1, 0.5, 0.85))
+            counts = [len(rows if code == CRACK else clusters) for rows, clusters in results]
             assert counts == expected, (code, agreeing)

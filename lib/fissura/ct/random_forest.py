@@ -84,7 +84,7 @@ def _add_votes(
                     at[i] = node = np.uint32(node + 1 + goes_right * (right[node] - node - 1))
                     walking[left] = i
                     left += np.uint64(right[node] != 0)
-                count = np.int64(left)
+                count = int(np.int64(left))
             for i in range(len(batch)):
                 votes[np.uint64(batch[i])] += split[at[i]]
 

@@ -16,7 +16,8 @@ PIECE_SHARE = 0.4
 
 def _groups(cloud: Cloud, members: NDArray, radius: float, min_points: int) -> list[NDArray]:
     labels = dbscan(cloud.points[members], radius, min_points)
-    return [members[group] for group in split_by(labels) if labels[group[0]] != NOISE]
+    groups = [members[group] for group in split_by(labels) if labels[group[0]] != NOISE]
+    return sorted(groups, key=lambda group: group[0])  # DBSCAN's own order turns with the frame
 
 
 def extent(points: NDArray) -> float:

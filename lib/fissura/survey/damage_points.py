@@ -35,9 +35,11 @@ def _cast(
     hits = caster.cast(view.centre, rays)
     good = np.abs(np.einsum("ij,ij->i", rays, hits.normal)) > MIN_COSINE
     stride = np.repeat([1, AREA_STRIDE_PX], [len(thin), len(broad)])[good]
-    points = view.centre + rays[good] * hits.distance[good, None]
+    # Rounding that depends on the frame would move points to other voxels, and so change measures.
+    distance = caster.exact_distances(view.centre, rays[good], hits.triangle[good])
+    points = view.centre + rays[good] * distance[:, None]
     # Views at like distances share a voxel size, and so do not pile their points up.
-    octave = np.round(np.log2(grid.scale * stride * hits.distance[good] / view.lens.focal_px))
+    octave = np.round(np.log2(grid.scale * stride * distance / view.lens.focal_px))
     keys = voxel_keys(grid(points), 2.0 ** octave[:, None]) + octave.astype(np.int64).view(
         np.uint64
     )

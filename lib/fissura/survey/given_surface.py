@@ -19,7 +19,7 @@ from fissura.survey.meshing import facets, mesh_through
 from fissura.voxels import group_means, voxel_groups
 
 MIN_SPACING_PX = 6  # a denser cloud is averaged before rays are cast at it
-NORMAL_NEIGHBOURS = 16
+NORMAL_NEIGHBOURS, MESH_NEIGHBOURS = 16, 20
 RING_NEIGHBOUR = 8
 MAX_SIDE_RINGS = 5  # of a triangle, beside those near the cameras; stray points form no screen
 MESH_SPACING_PX = 12  # of the points that label a mesh with large triangles
@@ -81,9 +81,9 @@ def cloud_surface(
     """`pixel` is the photos' ground pixel size. Missing or zero normals are estimated."""
     cube = voxel_groups(points, MIN_SPACING_PX * pixel)
     centres = group_means(points - points[0], cube)
-    count = min(NORMAL_NEIGHBOURS, len(centres))
+    count = min(MESH_NEIGHBOURS, len(centres))
     distance, near = KDTree(centres).query(centres, np.arange(1, count + 1), workers=threads())
-    planes = facets(centres, near)
+    planes = facets(centres, near[:, :NORMAL_NEIGHBOURS])
     radii = distance[:, min(RING_NEIGHBOUR, count - 1)]
     away = KDTree([view.centre - points[0] for view in views]).query(centres, workers=threads())[0]
     usual = float(np.median(radii[away <= 2 * max(pixel * views[0].lens.focal_px, away.min())]))

@@ -81,6 +81,14 @@ def prune(graph: Graph, nodes: NDArray, shortest: float) -> None:
             unlink(graph, path)
 
 
+def bypass(graph: Graph, node: int) -> None:
+    """Link a node's two neighbours in its place."""
+    a, b = graph[node]
+    if b not in graph[a]:
+        unlink(graph, [a, node, b])
+        link(graph, a, b)
+
+
 def within_links(graph: Graph, start: int, count: int) -> set[int]:
     reached = front = {start}
     for _ in range(count):

@@ -7,6 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from fissura.surface import Mesh
+from fissura.voxels import towards
 
 FLAT_NOISES = 1.6  # a neighbourhood this much more uneven than the median is not flat
 MAX_COTANGENT = 40  # a thinner sliver lies along the cloud's border
@@ -27,6 +28,7 @@ def facets(points: NDArray, near: NDArray) -> Facets:
     middles = points[near].mean(1)
     around = points[near] - middles[:, None]
     spread, axes = np.linalg.eigh(around.swapaxes(1, 2) @ around)
+    axes = towards(axes.swapaxes(1, 2), around[:, 0]).swapaxes(1, 2)
     unevenness = np.sqrt(np.maximum(spread[:, 0], 0) / near.shape[1])
     noise = float(np.median(unevenness))
     bound = max(noise, 1e-3 * float(np.sqrt(np.median(spread[:, 2]) / near.shape[1])))

@@ -68,9 +68,8 @@ def _alpha_shape(edge: NDArray, raster: Raster, inside: NDArray) -> shapely.Geom
     return shapely.transform(shape, lambda p: raster.low + p * raster.cell) if shape.area else hull
 
 
-def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geometry, NDArray]:
+def _shape(flat: NDArray, sound: NDArray, cell: float) -> tuple[shapely.Geometry, NDArray]:
     """The alpha shape of 2D points, and the indices of those on its edge."""
-    cell = max(radius / 2, max(np.ptp(axis) for axis in flat.T) / MAX_CELLS_ACROSS)
     raster = Raster.over(flat, cell, 3)
     covered = raster.covered(flat)
     edge = _edge_points(flat, raster, covered)
@@ -86,7 +85,7 @@ def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geomet
         hole = (gaps == gap).astype(np.uint8)
         beside = _inner_cells(1 - hole, 1)[raster.cells(flat[edge])] == 0
         shape -= _alpha_shape(flat[edge[beside]], raster, hole)
-    return shape.simplify(SMOOTHING_CELLS * cell), edge
+    return shape, edge
 
 
 def outline(
@@ -98,7 +97,8 @@ def outline(
     bridged.
     """
     flat = plane.flat(points)
-    shape, edge = _shape(flat, plane.flat(sound), radius)
+    cell = max(radius / 2, max(np.ptp(axis) for axis in flat.T) / MAX_CELLS_ACROSS)
+    shape, edge = _shape(flat, plane.flat(sound), cell)
     if not shape.area:
         ends = flat[:, 0].argmin(), flat[:, 0].argmax()
         return [points[[*ends, ends[0]]]], shape
@@ -106,7 +106,7 @@ def outline(
     # that they follow the surface.
     index = KDTree(flat[edge])
     rings = []
-    for ring in shapely.get_rings(shapely.get_parts(shape)):
+    for ring in shapely.get_rings(shapely.get_parts(shape.simplify(SMOOTHING_CELLS * cell))):
         dense = shapely.get_coordinates(shapely.segmentize(ring, 2 * radius))
         near = edge[index.query(dense)[1]]
         level = np.zeros(len(dense))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
+from statistics import mode
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from scipy.spatial import KDTree
 from fissura.camera import View
 from fissura.cloud import Cloud
 from fissura.parallel import mapped
-from fissura.survey.graph import Graph, branches, follow, graph_of, prune, unlink
+from fissura.survey.graph import Graph, branches, bypass, follow, graph_of, prune, unlink
 from fissura.survey.valleys import darkest_path, is_dark, is_valley
 from fissura.voxels import split_by
 
@@ -49,9 +50,7 @@ class _Lines:
 
     def cut(self, paths: list[list[int]], false_from: Callable[[NDArray, NDArray], int]) -> None:
         """Remove each path from the vertex on that `false_from` finds in its best photo."""
-        best = np.array(
-            [np.bincount(self.cloud.best_view[self.near[p, 0]]).argmax() for p in paths]
-        )
+        best = np.array([mode(self.cloud.best_view[self.near[path, 0]]) for path in paths])
 
         def look(group: NDArray) -> list[list[int]]:
             view = self.views[best[group[0]]]
@@ -69,7 +68,8 @@ def _drop_branches(lines: _Lines, loose: bool) -> None:
         if loose == (min(len(lines.graph[path[0]]), len(lines.graph[path[-1]])) == 1):
             own = lines.near[path].ravel()
             lone = np.median(cloud.support[own]) < 2 <= np.median(cloud.views[own])
-            if lone or lines.firm(path).mean() < SURE_SHARE:
+            minority = np.median(cloud.confidence[own]) < 0.5
+            if lone or minority or lines.firm(path).mean() < SURE_SHARE:
                 unsure.append(path)
     outvoted = [p for p in unsure if np.quantile(cloud.confidence[lines.near[p]], 0.6) < LEAST_VOTE]
     for path in outvoted:
@@ -105,9 +105,13 @@ def without_strokes(
     ranks = np.arange(min(len(members), NEAREST)) + 1
     near = members[KDTree(cloud.points[members]).query(nodes, ranks)[1]]
     lines = _Lines(cloud, graph, nodes, near, views, read)
+    furcations = [node for node, links in enumerate(graph) if len(links) > 2]
     _trim_ends(lines)
     for loose in (True, False, True):
         _drop_branches(lines, loose)
     _trim_ends(lines)
     prune(graph, nodes, STUB_PX * float(np.median(cloud.pixel[members])))
+    for node in furcations:
+        if len(graph[node]) == 2:  # the stroke had pulled it aside
+            bypass(graph, node)
     return [nodes[path] for path in branches(graph)]

@@ -16,7 +16,7 @@ from scipy.special import ndtr
 
 from fissura.camera import unit
 from fissura.polylines import distances_along, points_at
-from fissura.voxels import group_means, own_frame, voxel_groups
+from fissura.voxels import group_means, own_frame, towards, voxel_groups
 
 SECTION_SAMPLES = 2000
 LINK_CELLS = 3.5
@@ -146,8 +146,8 @@ def fit_extrusion(
     points: NDArray, normals: NDArray, spacing: float, tolerance: float
 ) -> Extrusion | None:
     """The points before and behind a patch show the section that it hides."""
-    axes = np.linalg.eigh(normals.T @ normals)[1].T[::-1].astype(float)
     origin, surface = points.mean(0), None
+    axes = towards(np.linalg.eigh(normals.T @ normals)[1].T[::-1].astype(float), points[0] - origin)
     for _ in range(REFINEMENTS):
         across = (points - origin) @ axes[:2].T
         path = _longest_path(across, max(spacing / 3, tolerance), 1.5 * spacing)
