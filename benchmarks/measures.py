@@ -109,7 +109,9 @@ def write_moved(folder: Path, copy: Path, move: Similarity, precision: type = np
     ]
     write_model(copy / "cameras", model_of(moved))
     points = move(read_surface(folder / "surface.ply").points)
-    o3d.t.io.write_point_cloud(copy / "surface.ply", o3d.t.geometry.PointCloud(points.astype(precision)))
+    o3d.t.io.write_point_cloud(
+        copy / "surface.ply", o3d.t.geometry.PointCloud(points.astype(precision))
+    )
 
 
 def greatest_change(before: list[Entry], after: list[Entry], move: Similarity) -> float:

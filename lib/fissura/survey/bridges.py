@@ -20,6 +20,7 @@ HEADING_PX = 30  # an end's direction and darkness are taken over this length
 CONE_COSINE = np.cos(np.radians(40))
 TOUCH_PX = 9  # a gap this short needs no photo
 OWN_LINKS = 8  # nodes this near along the crack are not across a gap
+TARGETS = 4  # that are tried from an end
 VERTEX_PX = 6
 
 
@@ -31,11 +32,16 @@ class Gap:
     pixel: float
 
 
+def _shows(view: View, points: NDArray) -> bool:
+    pixels = view.project(points)
+    return bool(((pixels > 0) & (pixels < view.lens.size)).all())
+
+
 def _across(grey: NDArray, view: View, ends: NDArray, behind: NDArray) -> NDArray | None:
     """The crack's course between the two `ends`, if the photo shows one."""
-    pixels = view.project(np.vstack([ends, behind]))
-    if not ((pixels > 0) & (pixels < view.lens.size)).all():
+    if not _shows(view, points := np.vstack([ends, behind])):
         return None
+    pixels = view.project(points)
     path, darkness = darkest_path(grey, pixels[0], pixels[1])
     if not is_dark(darkness, grey, pixels[2], pixels[0]).all():
         return None
@@ -49,7 +55,7 @@ def _across(grey: NDArray, view: View, ends: NDArray, behind: NDArray) -> NDArra
 
 
 def _gaps(cloud: Cloud, members: NDArray, lines: list[NDArray], reach_px: float) -> Iterator[Gap]:
-    """From each end, to the best end ahead of it and then to the nearest line there."""
+    """From each end, to the ends and lines ahead of it, the likeliest first."""
     graph, nodes = graph_of(lines)
     own = members[KDTree(cloud.points[members]).query(nodes)[1]]
     index, is_end = KDTree(nodes), np.array([len(links) == 1 for links in graph])
@@ -65,17 +71,13 @@ def _gaps(cloud: Cloud, members: NDArray, lines: list[NDArray], reach_px: float)
         distances = np.linalg.norm(chords, axis=1)
         ahead = (cosines > CONE_COSINE) | ((distances < TOUCH_PX * pixel) & (cosines > 0))
         costs = distances * (1 + 4 * (1 - cosines))
-        first = [
-            targets[kind][costs[kind].argmin()]
-            for kind in (ahead & is_end[targets], ahead)
-            if kind.any()
-        ]
-        if len(first) == 2 and costs[targets == first[0]] > 2 * costs[targets == first[1]] + (
-            HEADING_PX * pixel
-        ):
-            first.reverse()
-        for target in dict.fromkeys(first):
-            yield Gap(end, int(target), behind, pixel)
+        # Another end is worth a detour. One that a stroke has left is off the crack, so try on.
+        costs = np.where(is_end[targets], costs, 2 * costs + HEADING_PX * pixel)
+        for _ in range(TARGETS):
+            if ahead.any():
+                target = targets[ahead][costs[ahead].argmin()]
+                yield Gap(end, int(target), behind, pixel)
+                ahead &= np.linalg.norm(nodes[targets] - nodes[target], axis=1) > TOUCH_PX * pixel
 
 
 def bridges(
@@ -91,7 +93,15 @@ def bridges(
     if not gaps:
         return []
     ends = nodes[[[gap.end, gap.target] for gap in gaps]]
-    best = cloud.best_view[members[KDTree(cloud.points[members]).query(ends[:, 0])[1]]]
+    own = members[KDTree(cloud.points[members]).query(ends[:, 0])[1]]
+    best = np.array(
+        [
+            max(good[good >= 0], key=lambda n: _shows(views[n], np.vstack([pair, gap.behind])))
+            for good, pair, gap in zip(
+                cloud.good_views[own - cloud.surface_count], ends, gaps, strict=True
+            )
+        ]
+    )
 
     def look(group: NDArray) -> dict[int, NDArray | None]:
         view = views[best[group[0]]]

@@ -59,15 +59,15 @@ def _labels(points: NDArray, core: NDArray, start: NDArray, pairs: NDArray) -> N
             parent[_root(parent, a)] = _root(parent, b)
     labels = np.full(len(points), NOISE)
     for cell in range(len(parent)):
-        if core[start[cell] : start[cell + 1]].any():
-            labels[start[cell] : start[cell + 1]] = _root(parent, cell)
+        for i in range(start[cell], start[cell + 1]):
+            labels[i] = _root(parent, cell) if core[i] else NOISE
+    # A border point joins its nearest core point, so that the grid's pose decides nothing.
+    nearest = np.ones(len(points))
     for a, b in pairs:
         for i in range(start[a], start[a + 1]):
-            j = start[b]
-            while labels[i] == NOISE and j < start[b + 1]:
-                if core[j] and _squared(points, i, j) <= 1:
-                    labels[i] = labels[j]
-                j += 1
+            for j in range(start[b], start[b] if core[i] else start[b + 1]):
+                if core[j] and _squared(points, i, j) <= nearest[i]:
+                    nearest[i], labels[i] = _squared(points, i, j), labels[j]
     return labels
 
 
@@ -85,7 +85,8 @@ def dbscan(points: NDArray, radius: float, min_points: int) -> NDArray:
     # Adjacent cells first: once they have joined, most far pairs need no test.
     far = np.abs(cells[pairs[:, 0]] - cells[pairs[:, 1]]).sum(1) > 1
     pairs = np.r_[pairs[~far], pairs[far], pairs[:, ::-1]]
-    roots = _labels(scaled, _core_points(scaled, start, pairs, min_points), start, pairs)
+    core = _core_points(scaled, start, pairs, min_points)
+    roots = _labels(scaled, core, start, np.r_[pairs, np.arange(len(cells))[:, None].repeat(2, 1)])
     number = np.r_[np.cumsum(np.bincount(roots[roots != NOISE], minlength=1) > 0) - 1, NOISE]
     labels = np.empty(len(points), int)
     labels[order] = number[roots]
