@@ -31,13 +31,15 @@ def drawn(view, shape, width=0.004):
     return shapely.contains_xy(shape.buffer(width / 2), on_wall[..., 0], on_wall[..., 2])
 
 
-def found(dark, marked, views=VIEWS, sensitivity=0.5, code=CRACK):
+def found(dark, marked, views=VIEWS, sensitivity=0.5, code=CRACK, chance=255):
     """`marked` has a shape for each view. Returns the register's rows, and the clusters."""
     rng = np.random.default_rng(0)
-    marks = {
-        view.name: Probabilities.from_labels(np.uint8(code) * drawn(view, shape))
-        for view, shape in zip(views, marked, strict=True)
-    }
+    marks = {}
+    for view, shape in zip(views, marked, strict=True):
+        dense = np.zeros((4, 480, 640), np.uint8)
+        dense[code] = chance * drawn(view, shape)
+        dense[0] = 255 - dense[code]
+        marks[view.name] = Probabilities.from_dense(dense)
     greys = {
         view.name: gaussian_filter(150 - 130.0 * drawn(view, dark, 0.002), 0.7)
         + rng.normal(0, 2, (480, 640))
@@ -98,12 +100,8 @@ def test_confidence_rises_with_the_views_that_agree():
     assert found(COURSE, [COURSE, NOTHING, COURSE])[0][0].confidence < two
 
 
-def test_sensitivity_trades_misses_for_false_alarms():
-    views = [camera(str(slant), slant) for slant in range(-12, 13, 3)]
-    blot = shapely.Point(0, 0).buffer(0.08)
-    for shape, code in ((COURSE, CRACK), (blot, SPALLING)):
-        for agreeing, expected in ((2, [0, 0, 1]), (6, [0, 1, 1])):
-            marked = [shape] * agreeing + [NOTHING] * (9 - agreeing)
-            results = (found(NOTHING, marked, views, s, code) for s in (0.1, 0.5, 0.85))
-            counts = [len(rows if code == CRACK else clusters) for rows, clusters in results]
-            assert counts == expected, (code, agreeing)
+@pytest.mark.parametrize(("chance", "expected"), [(45, [0, 0, 1]), (170, [0, 1, 1])])
+def test_sensitivity_trades_misses_for_false_alarms(chance, expected):
+    for shape, code in ((COURSE, CRACK), (shapely.Point(0, 0).buffer(0.08), SPALLING)):
+        results = (found(COURSE, [shape] * 3, VIEWS, s, code, chance) for s in (0.1, 0.5, 0.9))
+        assert [len(rows if code == CRACK else areas) for rows, areas in results] == expected

@@ -104,7 +104,6 @@ def without_flat_spalls(cloud: Cloud, areas: list[Defect], settings: Doubt) -> l
         for index, area in enumerate(areas)
         if area.kind != CLASSES[SPALLING]
         or index in with_bar
-        or area.depth
         or cloud.confidence[area.members].mean() >= settings.below_confidence
         or not _is_flat(cloud, area)
     ]

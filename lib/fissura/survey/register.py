@@ -14,7 +14,7 @@ from fissura.polylines import distances_along, points_at
 from fissura.register import Entry, WidthSample
 
 STRETCH_PX, LEAST_ALIGNMENT = 100, 0.2
-BLOT_PX, BLOT_SLENDERNESS = 30, 3
+BLOT_PX, BLOT_SLENDERNESS = 30, 6
 MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
 
 

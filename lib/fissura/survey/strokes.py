@@ -63,19 +63,19 @@ class _Lines:
 
 def _drop_branches(lines: _Lines, loose: bool) -> None:
     """Those with a loose end, or else the others."""
-    cloud, unsure = lines.cloud, []
+    cloud, unsure, outvoted = lines.cloud, [], []
     for path in branches(lines.graph):
         if loose == (min(len(lines.graph[path[0]]), len(lines.graph[path[-1]])) == 1):
             own = lines.near[path].ravel()
             lone = np.median(cloud.support[own]) < 2 <= np.median(cloud.views[own])
-            minority = np.median(cloud.confidence[own]) < 0.5
-            if lone or minority or lines.firm(path).mean() < SURE_SHARE:
+            doubted = lone or lines.firm(path).mean() < SURE_SHARE
+            if doubted and np.quantile(cloud.confidence[own], 0.6) < LEAST_VOTE:
+                outvoted.append(path)
+            elif doubted or np.median(cloud.confidence[own]) < 0.5:
                 unsure.append(path)
-    outvoted = [p for p in unsure if np.quantile(cloud.confidence[lines.near[p]], 0.6) < LEAST_VOTE]
     for path in outvoted:
         unlink(lines.graph, path)
-    rest = [path for path in unsure if path not in outvoted]
-    lines.cut(rest, lambda grey, pixels: len(pixels) if is_valley(grey, pixels) else 0)
+    lines.cut(unsure, lambda grey, pixels: len(pixels) if is_valley(grey, pixels) else 0)
 
 
 def _trim_ends(lines: _Lines) -> None:
