@@ -13,9 +13,9 @@ if LIB.is_dir():
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(LIB), os.getenv("PYTHONPATH")])))
 
 from fissura.classes import DEFECT_CLASSES
-from fissura.config import DEFAULT_MODEL
 from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
+from fissura.model_config import DEFAULT_MODEL
 from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
@@ -97,6 +97,18 @@ def truth_of(name):
     )
 
 
+def weights_of(name):
+    if name == DEFAULT_MODEL:
+        return DEFAULT_WEIGHTS
+    made = "nnunet" if MODELS[name].architecture == "nnunet" else "weights.safetensors"
+    return MODELS[name].weights or f"results/models/{name}/{made}"
+
+
+def start_of(wildcards):
+    start = MODELS[wildcards.name].starts_from
+    return start and weights_of(start)
+
+
 def path_of(name, key):
     """A Path for what the user gives, text for what a rule makes, or None."""
     survey = SURVEYS[name]
@@ -107,9 +119,7 @@ def path_of(name, key):
     if key == "truth":
         return truth_of(name)
     if key == "weights":
-        if survey.model == DEFAULT_MODEL:
-            return DEFAULT_WEIGHTS
-        return MODELS[survey.model].weights or f"results/models/{survey.model}/weights.safetensors"
+        return weights_of(survey.model)
     return getattr(survey, key)
 
 

@@ -2,6 +2,7 @@ rule train_model:
     """Train on labelled photos. An interrupted run resumes from work/models."""
     input:
         data=lambda wildcards: ancient(str(MODELS[wildcards.name].data)),
+        start=lambda wildcards: as_input(start_of(wildcards)),
     output:
         weights="results/models/{name}/weights.safetensors",
     log:
@@ -15,6 +16,7 @@ rule train_model:
     params:
         settings=lambda wildcards: MODELS[wildcards.name].model_dump(mode="json"),
         files=lambda wildcards: path_fingerprint(MODELS[wildcards.name].data),
+        start=lambda wildcards: path_fingerprint(start_of(wildcards)),
         code=code("train_model"),
     script:
         "../scripts/train_model.py"

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fissura.segmentation.inference import Segmenter
+
 from fissura.config import Model
 from fissura.formats.tables import write_table
 from fissura.segmentation.dataset import read_pools
-from fissura.segmentation.inference import Segmenter
 from fissura.segmentation.scores import SCORE_COLUMNS, score
 from fissura.workflow.job import job
 

@@ -1,6 +1,5 @@
 """The configuration: one strict schema that holds every default."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -13,11 +12,9 @@ from pydantic import (
 )
 
 from fissura.errors import InputError
+from fissura.model_config import DEFAULT_MODEL, FRESH_STARTS, Model, ModelComparison
 from fissura.scan_config import Comparison, Scan, ScanModel
-from fissura.section import Location, Name, Section, Share, described, lower_case
-
-DEFAULT_MODEL = "default"
-DamageClass = Literal["crack", "spalling", "corrosion"]
+from fissura.section import Location, Name, Section, described, lower_case
 
 
 class Markers(Section):
@@ -108,6 +105,7 @@ class Survey(Section):
     cameras: Location | None = None
     surface: Location | None = None
     labels: Location | None = None
+    probabilities: Location | None = None
     model: Name = DEFAULT_MODEL
     scale: Scale | None = None
     truth: Location | None = None
@@ -132,47 +130,17 @@ class Survey(Section):
                 "'scale: unit' describes given 'cameras'; photos alone have no unit, "
                 "so use 'markers' or 'positions'"
             )
-        if self.labels and self.model != DEFAULT_MODEL:
-            raise ValueError("'labels' takes the place of a model; remove 'labels' or 'model'")
+        if bool(self.labels) + bool(self.probabilities) + (self.model != DEFAULT_MODEL) > 1:
+            raise ValueError("'labels' or 'probabilities' take the place of a 'model'; keep one")
         if self.truth and not self.scale:
             raise ValueError("'truth' needs a 'scale', since its tolerances are in metres")
-        return self
-
-
-class Source(Section):
-    """One folder of `images/` and `masks/`, and what its labellers drew."""
-
-    classes: tuple[DamageClass, ...] = ("crack", "spalling", "corrosion")
-    classes_where_drawn: tuple[DamageClass, ...] = ()
-    weight: float = Field(default=1, gt=0)
-    zoom: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] = (0.5, 1.5)
-    backdrop: bool = False
-    group: re.Pattern[str] = re.compile(".*")
-    held_out: re.Pattern[str] | None = None
-
-
-class Model(Section):
-    architecture: Literal["default"] = "default"
-    data: Location | None = None
-    weights: Location | None = None
-    sources: dict[str, Source] = {}
-    start: Literal["default", "imagenet", "scratch"] = "default"
-    steps: int = Field(default=2000, ge=1)
-    learning_rate: float = Field(default=0.001, gt=0)
-    generated_share: Share = 0.25
-    held_out_share: Share = 0.15
-    seed: int = Field(default=0, ge=0)
-
-    @model_validator(mode="after")
-    def _one_origin(self) -> Self:
-        if (self.data is None) == (self.weights is None):
-            raise ValueError("give 'data' to train on, or else trained 'weights'")
         return self
 
 
 class Config(Section):
     surveys: dict[Name, Survey] = {}
     models: dict[Name, Model] = {}
+    model_comparison: ModelComparison | None = None
     scans: dict[Name, Scan] = {}
     scan_models: dict[Name, ScanModel] = {}
     ct_comparison: Comparison | None = None
@@ -184,13 +152,6 @@ class Config(Section):
                 "nothing to do; add a survey, as in surveys: {pier: {photos: photos/}}, "
                 "or a scan, as in scans: {core: {volume: core.tif}}"
             )
-        if DEFAULT_MODEL in self.models:
-            raise ValueError(f"'{DEFAULT_MODEL}' is the shipped model; give yours another name")
-        for name, survey in self.surveys.items():
-            if survey.model not in (known := [DEFAULT_MODEL, *self.models]):
-                raise ValueError(
-                    f"surveys.{name}.model: '{survey.model}' is not among {', '.join(known)}"
-                )
         for name, scan in self.scans.items():
             for method, model in scan.models.items():
                 if model not in self.scan_models or self.scan_models[model].method != method:
@@ -198,6 +159,31 @@ class Config(Section):
                         f"scans.{name}.models.{method}: scan_models has no {method} named '{model}'"
                     )
         return self
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        def check(key: str, name: str | None, known: list[str]) -> None:
+            if name and name not in known:
+                raise ValueError(f"{key}: '{name}' is not among {', '.join(known) or 'them'}")
+
+        known = [DEFAULT_MODEL]
+        for name, model in self.models.items():
+            if name in (DEFAULT_MODEL, *FRESH_STARTS):
+                raise ValueError(f"'{name}' has a meaning of its own; give your model another name")
+            check(f"models.{name}.start (a model above it)", model.starts_from, known)
+            known.append(name)
+        for name, survey in self.surveys.items():
+            check(f"surveys.{name}.model", survey.model, known)
+        compared = self.model_comparison or ModelComparison()
+        for name in compared.models or ():
+            check("model_comparison.models", name, known)
+        for name in compared.surveys or ():
+            check("model_comparison.surveys (those with truth)", name, self.surveys_with_truth)
+        return self
+
+    @property
+    def surveys_with_truth(self) -> list[str]:
+        return [name for name, s in self.surveys.items() if s.truth or (s.example and s.scale)]
 
 
 def parse(given: Mapping[str, Any], origin: str = "the configuration") -> Config:

@@ -4,13 +4,13 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from fissura.segmentation.inference import Segmenter
 
 from fissura.errors import InputError
 from fissura.formats.images import read_photo
 from fissura.formats.photos import read_album
 from fissura.segmentation import DEFAULT_WEIGHTS, inference
 from fissura.segmentation.albums import segment_album
-from fissura.segmentation.inference import Segmenter
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ from fissura.segmentation.dataset import Sample
 
 STEEP_VIEWS = 0.25
 CENTRED_ON_DAMAGE = 0.6
+BRIGHTEST = 215  # a mean grey above this would burn hairlines out
 
 
 def is_damage(allowed: NDArray) -> NDArray:
@@ -33,6 +34,7 @@ def warped(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int)
     part = np.s_[low[1] : high[1], low[0] : high[0]]
     pixels, allowed = sample.pixels[part], sample.allowed[part]
     crack = (allowed == 1 << CRACK).astype(np.uint8) * 255
+    crack_bar = 90 * min(scale / 0.6, 1)
     if scale < 0.8:
         pixels, crack = (cv2.GaussianBlur(a, (0, 0), 0.35 / scale) for a in (pixels, crack))
 
@@ -47,20 +49,24 @@ def warped(sample: Sample, rng: Generator, zoom: tuple[float, float], size: int)
         return cv2.warpAffine(image, matrix, (size, size), None, flags, cv2.BORDER_REFLECT_101)
 
     allowed = warp(allowed, cv2.INTER_NEAREST)
-    allowed[warp(crack, cv2.INTER_LINEAR) > 90] = 1 << CRACK  # a thin line stays unbroken
+    allowed[warp(crack, cv2.INTER_LINEAR) > crack_bar] = 1 << CRACK  # a thin line stays unbroken
     return Sample(warp(pixels, cv2.INTER_LINEAR), allowed)
 
 
 def rephotographed(pixels: NDArray, rng: Generator) -> NDArray:
     """The same view as another camera might take it."""
-    if rng.random() < 0.6:
-        pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1.3))
-    saturation, contrast = rng.uniform(0.55, 1.25), rng.uniform(0.65, 1.25)
-    gain = np.exp(rng.uniform(-0.45, 0.25) + rng.normal(0, 0.035, 3))
-    mix = gain[:, None] * contrast * (saturation * np.eye(3) + (1 - saturation) / 3)
-    pixels = cv2.transform(pixels, np.c_[mix, gain * (1 - contrast) * pixels[::8, ::8].mean()])
     if rng.random() < 0.5:
-        grain = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.uniform(1, 6)
+        soft = cv2.GaussianBlur(pixels, (0, 0), 0.3 + min(rng.exponential(0.45), 1.7))
+        sharpened = rng.random() < 0.25  # as a phone does
+        pixels = cv2.addWeighted(pixels, 2, soft, -1, 0) if sharpened else soft
+    saturation, contrast = rng.uniform(0.5, 1.35), rng.uniform(0.6, 1.4)
+    mean = pixels[::8, ::8].mean()
+    exposure = min(np.exp(rng.uniform(-0.55, 0.3)), BRIGHTEST / (mean + 1))
+    gain = exposure * np.exp(rng.normal(0, 0.035, 3))
+    mix = gain[:, None] * contrast * (saturation * np.eye(3) + (1 - saturation) / 3)
+    pixels = cv2.transform(pixels, np.c_[mix, gain * (1 - contrast) * mean])
+    if rng.random() < 0.4:
+        grain = rng.standard_normal((*pixels.shape[:2], 1), np.float32) * rng.uniform(1, 5)
         pixels = np.clip(pixels + grain, 0, 255).astype(np.uint8)
     if rng.random() < 0.5:
         _, data = cv2.imencode(

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, IGNORE, SPALLING
-from fissura.config import Model, Source
 from fissura.errors import InputError
 from fissura.formats.folders import find_labels, find_photos
 from fissura.formats.images import read_labels, read_photo
+from fissura.model_config import Model, Source
 
 LIKELY = 1 << len(CLASSES)  # a further bit: unlabelled damage would be no surprise here
 ANY_CLASS = 2 * LIKELY - 1
@@ -26,6 +26,8 @@ RUST_HSV = (np.array([0, 45, 0]), np.array([28, 255, 255]))
 
 @dataclass(frozen=True)
 class Sample:
+    """A picture, or a stack of crops."""
+
     pixels: NDArray  # (H, W, 3) RGB
     allowed: NDArray  # (H, W), bit c set where the pixel may be of class c
 
@@ -57,6 +59,12 @@ def allowed_classes(pixels: NDArray, labels: NDArray, source: Source) -> NDArray
             gap = cv2.distanceTransform((labels != CORROSION).astype(np.uint8), cv2.DIST_L2, 3)
             allowed[hidden & (gap < BESIDE_BAR_PX)] |= LIKELY
     return allowed
+
+
+def plain_labels(allowed: NDArray) -> NDArray:
+    """For a loss that knows one class per pixel: the drawn one, unless more is likely there."""
+    first = [(bits & -bits).bit_length() - 1 for bits in range(1, LIKELY)]
+    return np.array([IGNORE, *first, *[IGNORE] * LIKELY], np.uint8)[allowed]
 
 
 def is_held_out(photo: str, source: Source, share: float) -> bool:

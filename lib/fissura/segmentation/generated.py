@@ -1,17 +1,25 @@
 """The generated source: painted damage, and real spalls moved onto sound backdrops."""
 
+import logging
+import math
+from pathlib import Path
+
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from fissura.classes import CORROSION, CRACK, SPALLING
-from fissura.config import Source
+from fissura.errors import InputError
+from fissura.model_config import Model, Source
 from fissura.parallel import progress
 from fissura.segmentation.augment import warped
-from fissura.segmentation.dataset import Pool, Sample
+from fissura.segmentation.dataset import Pool, Sample, read_pools
 from fissura.synthetic.patches import SIZE, generate
 
-ON_A_BACKDROP = 0.4
+log = logging.getLogger(__name__)
+
+GENERATED_PER_STEP, MAX_GENERATED = 0.25, 2200
+ON_A_BACKDROP = 0.5
 WITH_A_REAL_SPALL = 0.2
 MAX_SPALL_SHARE = 0.45  # a spall that fills its photo has no edge to learn from
 
@@ -53,4 +61,24 @@ def generated_pool(real: list[Pool], count: int, weight: float, rng: Generator) 
         if donors and rng.random() < WITH_A_REAL_SPALL:
             sample = _with_spall(sample, donors[rng.integers(len(donors))], rng)
         samples.append(sample)
-    return Pool("generated", Source(weight=weight, zoom=(0.5, 1.5)), samples)
+    return Pool("generated", Source(weight=weight, zoom=(0.4, 1.8)), samples)
+
+
+def training_pools(data: Path, model: Model, codes: list[int]) -> list[Pool]:
+    """The sources that show any of the classes `codes`, or their absence, and the generated one."""
+    real = read_pools(data, model, held_out=False)
+    if not real:
+        raise InputError(
+            f"Every photo in {data} is held out. Add photos or lower 'held_out_share'."
+        )
+    bits = sum(1 << code for code in codes)
+    pools = [p for p in real if any((s.allowed & bits != bits).any() for s in p.samples)]
+    if not pools:
+        raise InputError(f"No source in {data} labels what {model.architecture} finds. Add one.")
+    if share := model.generated_share:
+        count = min(math.ceil(model.steps * GENERATED_PER_STEP), MAX_GENERATED)
+        weight = sum(pool.source.weight for pool in pools) * share / (1 - share)
+        pools.append(generated_pool(real, count, weight, np.random.default_rng(model.seed)))
+    for pool in pools:
+        log.info("%s: %d pictures", pool.name, len(pool.samples))
+    return pools

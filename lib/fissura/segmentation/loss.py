@@ -1,18 +1,34 @@
 """A loss for partly labelled photos."""
 
+import cv2
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from fissura.classes import BACKGROUND, CLASSES
+from fissura.classes import BACKGROUND, CLASSES, CRACK
 from fissura.segmentation.dataset import LIKELY
 
 # Cracks and bars cover few pixels, so a plain mean would let the network ignore them.
-CLASS_WEIGHTS = (1.0, 3.0, 1.5, 2.5)
+CLASS_WEIGHTS = (1.0, 3.0, 1.5, 1.8)
 FALSE_ALARM_WEIGHT = 3.0  # added for background that the network takes for damage
 DICE_SMOOTHING_PX = 200.0
 # The most that each class may cover of the pixels where it is permitted but unlabelled. Without a
 # bound, the network is free to call every wall of a cracks-only source spalled, and does.
-UNLABELLED_SHARES = (1.0, 0.01, 0.03, 0.25)
+UNLABELLED_SHARES = (1.0, 0.002, 0.015, 0.2)
+SQUARE, SLACK = np.ones((3, 3), np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+
+
+def with_slack(allowed: NDArray) -> NDArray:
+    """Cracks at least three pixels wide, with a margin that may be either.
+
+    A line drawn one pixel wide misses its hairline as often as not, which would teach the network
+    to doubt every hairline.
+    """
+    crack = (allowed == 1 << CRACK).astype(np.uint8)
+    band = crack | cv2.dilate(crack - cv2.morphologyEx(crack, cv2.MORPH_OPEN, SQUARE), SQUARE)
+    either = np.where(cv2.dilate(band, SLACK), allowed | 1 << CRACK | LIKELY, allowed)
+    return np.where(band, np.uint8(1 << CRACK), either)
 
 
 def partial_loss(logits: Tensor, allowed: Tensor) -> Tensor:

@@ -5,36 +5,18 @@ The encoder's layers are named after the published ImageNet weights that trainin
 
 from collections import OrderedDict
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from fissura.classes import CLASSES
+from fissura.segmentation.trainable import Conv, Trainable
 
 STRIDE, CONTEXT_STRIDE = 32, 8
 REACH_PX = 16  # of everything but the context
-IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 # Per block: channels out, channels inside, first and middle depthwise kernels (0: none).
 STAGE_16 = [(96, 192, 5, 5), *[(96, 192, 0, 3)] * 4, (96, 384, 3, 0)]
 STAGE_32 = [(128, 576, 3, 3), (128, 512, 5, 5), (128, 512, 0, 5), (128, 384, 0, 5)]
-
-
-class Conv(nn.Module):
-    """Convolution, batch normalisation and an optional ReLU."""
-
-    def __init__(
-        self, given: int, out: int, size: int, stride: int = 1, groups: int = 1, relu: bool = True
-    ) -> None:
-        super().__init__()
-        self.conv = nn.Conv2d(given, out, size, stride, size // 2, groups=groups, bias=False)
-        self.bn: nn.Module = nn.BatchNorm2d(out)
-        self.relu = relu
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.bn(self.conv(x))
-        return x.relu_() if self.relu else x
 
 
 class Bottleneck(nn.Sequential):
@@ -65,7 +47,7 @@ def _doubled(x: Tensor) -> Tensor:
     return functional.interpolate(x, scale_factor=2.0)
 
 
-class Network(nn.Module):
+class Network(Trainable):
     """Normalised RGB (N, 3, H, W) to class logits (N, 4, H, W); H and W divide by STRIDE."""
 
     def __init__(self) -> None:
@@ -108,20 +90,3 @@ class Network(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         half, quarter = self.details(x)
         return self.decode(half, quarter, self.context(self.blocks[1](quarter)))
-
-    def fused(self) -> "Network":
-        """Fold each normalisation into its convolution, in place, for inference."""
-        for layer in self.eval().modules():
-            if isinstance(layer, Conv) and isinstance(layer.bn, nn.BatchNorm2d):
-                layer.conv, layer.bn = fuse_conv_bn_eval(layer.conv, layer.bn), nn.Identity()
-        return self
-
-
-def normalised(pixels: Tensor, dtype: torch.dtype) -> Tensor:
-    """8-bit RGB (N, H, W, 3) as the network's input, with channels last in memory."""
-    mean, deviation = (
-        torch.tensor(values, device=pixels.device).repeat(pixels.shape[2])
-        for values in (IMAGENET_MEAN, IMAGENET_DEVIATION)
-    )
-    rows = (pixels.flatten(2) - mean).div_(deviation)  # whole rows vectorise; triples do not
-    return rows.to(dtype).view(pixels.shape).permute(0, 3, 1, 2)

@@ -7,7 +7,7 @@ from skimage.morphology import disk, skeletonize
 
 from fissura.classes import CORROSION, CRACK, SPALLING
 from fissura.segmentation.dataset import Pool
-from fissura.segmentation.inference import Segmenter
+from fissura.segmentation.interface import Segmenter
 
 SCORE_COLUMNS = ("source", "figure", "photos", "value")
 CENTRE_LINE_TOLERANCE_PX = 4

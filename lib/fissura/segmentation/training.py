@@ -1,4 +1,4 @@
-"""Training the default network, with checkpoints that an interrupted run resumes from."""
+"""Training a network, with checkpoints that an interrupted run resumes from."""
 
 import logging
 import math
@@ -7,32 +7,26 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from torch import Tensor
 
-from fissura.config import Model
+from fissura.classes import CLASSES
 from fissura.device import best_device, resume, save_checkpoint
 from fissura.errors import InputError
-from fissura.segmentation import DEFAULT_WEIGHTS
+from fissura.model_config import Model
 from fissura.segmentation.augment import crop
-from fissura.segmentation.dataset import Pool, read_pools
-from fissura.segmentation.generated import generated_pool
-from fissura.segmentation.loss import partial_loss
-from fissura.segmentation.network import Network, normalised
-from fissura.segmentation.weights import imagenet_network, load_network
+from fissura.segmentation.dataset import Pool, Sample
+from fissura.segmentation.generated import training_pools
+from fissura.segmentation.trainable import Trainable
+from fissura.segmentation.weights import ARCHITECTURES, imagenet_network, load_network
 
 log = logging.getLogger(__name__)
 
-# A step's crops, as (count, size). Small ones are varied enough to learn the normalisation from.
-# But a network that has only seen small crops leans on their borders, and fails inside a photo.
-FIRST_CROPS, LATER_CROPS = [(8, 256)], [(1, 640), (3, 288)]
-FIRST_SHARE = 0.35  # of the steps, unless training starts from the shipped weights
-LATER_RATE = 0.3  # a fixed normalisation does not absorb large steps
+FIRST_SHARE = 0.45  # of the steps, for a network with later crops that is not trained yet
+LATER_RATE = 0.4  # a fixed normalisation does not absorb large steps
 CHECKPOINT_STEPS = 100
 WARM_UP_SHARE = 0.03
-GENERATED_PER_STEP, MAX_GENERATED = 0.5, 2500
 
 
-def _batch(pools: list[Pool], rng: Generator, count: int, size: int) -> tuple[Tensor, Tensor]:
+def _batch(pools: list[Pool], rng: Generator, count: int, size: int) -> Sample:
     weights = np.array([pool.source.weight for pool in pools])
     # Evenly spaced draws give every batch about the same mix of sources.
     draws = (np.arange(count) + rng.random(count)) / count
@@ -42,62 +36,35 @@ def _batch(pools: list[Pool], rng: Generator, count: int, size: int) -> tuple[Te
         crops.append(
             crop(pool.samples[rng.integers(len(pool.samples))], rng, pool.source.zoom, size)
         )
-    return (
-        torch.from_numpy(np.stack([c.pixels for c in crops])),
-        torch.from_numpy(np.stack([c.allowed for c in crops])),
-    )
+    return Sample(np.stack([c.pixels for c in crops]), np.stack([c.allowed for c in crops]))
 
 
-def _loss(network: Network, batches: list[tuple[Tensor, Tensor]]) -> Tensor:
-    device, dtype = best_device()
-    with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-        logits = [network(normalised(pixels.to(device), dtype)) for pixels, _ in batches]
-    return partial_loss(
-        torch.cat([part.transpose(0, 1).flatten(1) for part in logits], 1),
-        torch.cat([allowed.flatten() for _, allowed in batches]).to(device),
-    )
+def _first_network(model: Model, start: Path | None) -> Trainable:
+    fresh = ARCHITECTURES[model.architecture](model.size)
+    if not start:
+        return imagenet_network() if model.start == "imagenet" else fresh
+    if repr(trained := load_network(start)) != repr(fresh):
+        raise InputError(f"{start} is no {model.size} {model.architecture} model. Mend 'start'.")
+    return trained
 
 
-def _training_pools(data: Path, model: Model) -> list[Pool]:
-    pools = read_pools(data, model, held_out=False)
-    if not pools:
-        raise InputError(
-            f"Every photo in {data} is held out. Add photos or lower 'held_out_share'."
-        )
-    if share := model.generated_share:
-        count = min(math.ceil(model.steps * GENERATED_PER_STEP), MAX_GENERATED)
-        weight = sum(pool.source.weight for pool in pools) * share / (1 - share)
-        pools.append(generated_pool(pools, count, weight, np.random.default_rng(model.seed)))
-    for pool in pools:
-        log.info("%s: %d pictures", pool.name, len(pool.samples))
-    return pools
-
-
-def _first_network(start: str) -> Network:
-    if start == "default":
-        return load_network(DEFAULT_WEIGHTS)
-    return imagenet_network() if start == "imagenet" else Network()
-
-
-def train(data: Path, model: Model, checkpoint: Path) -> Network:
-    """Train as `model` says, going on from `checkpoint` if it exists."""
-    pools = _training_pools(data, model)
-    device = best_device()[0]
+def train(data: Path, model: Model, checkpoint: Path, start: Path | None = None) -> Trainable:
+    """Train as `model` says, from the weights `start`, or from `checkpoint` if it exists."""
     torch.manual_seed(model.seed)
-    network = _first_network(model.start)
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = _first_network(model, start)
+    pools = training_pools(data, model, [CLASSES.index(name) for name in network.finds])
+    network.to(best_device()[0], memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
     losses = []
     for step in range(resume(checkpoint, network, optimizer), model.steps):
         progress = (step + 1) / (model.steps + 1)
-        first = model.start != "default" and progress < FIRST_SHARE
+        first = not network.later_crops or (not start and progress < FIRST_SHARE)
         rate = min(progress / WARM_UP_SHARE, (1 + math.cos(math.pi * progress)) / 2)
         optimizer.param_groups[0]["lr"] = model.learning_rate * rate * (1 if first else LATER_RATE)
-        network.train(first)  # which only decides whether the normalisation still moves
-        rng = np.random.default_rng([model.seed, step])
-        loss = _loss(
-            network, [_batch(pools, rng, *c) for c in (FIRST_CROPS if first else LATER_CROPS)]
-        )
+        network.train(first)
+        torch.manual_seed(int((rng := np.random.default_rng([model.seed, step])).integers(2**31)))
+        crops = network.first_crops if first else network.later_crops
+        loss = network.loss([_batch(pools, rng, *each) for each in crops])
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)

@@ -1,39 +1,53 @@
-"""The network's weights on disk, as safetensors: loading them never runs code."""
+"""The networks' weights on disk, as safetensors: loading them never runs code."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from fissura.errors import InputError
-from fissura.segmentation.network import Network
+from fissura.segmentation.default import Default
+from fissura.segmentation.hma import Hma
+from fissura.segmentation.topocrack import TopoCrack
+from fissura.segmentation.trainable import Trainable
 
 IMAGENET_MODEL = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-METADATA = {"fissura": "default/1"}  # the architecture and the version of this format
+FORMAT = 1
+ARCHITECTURES: dict[str, Callable[[str], Trainable]] = {
+    "default": lambda size: Default(),
+    "topocrack": TopoCrack,
+    "hma": Hma,
+}
 
 
-def load_network(path: Path) -> Network:
-    network = Network()
+def load_network(path: Path) -> Trainable:
+    """The file says which architecture it holds."""
+    formats = {f"{name}/{FORMAT}": build for name, build in ARCHITECTURES.items()}
     try:
+        with safe_open(path, "pt") as file:
+            about = file.metadata() or {}
+        network = formats[about["fissura"]](about.get("size", ""))
         network.load_state_dict(load_file(path))
-    except (SafetensorError, RuntimeError, OSError):
+    except (SafetensorError, RuntimeError, OSError, KeyError):
         raise InputError(
-            f"{path} does not hold weights of the default architecture. "
-            "Give the weights.safetensors that training wrote."
+            f"{path} does not hold an image model of this version of Fissura. Give the "
+            "weights.safetensors that training wrote, an .onnx file or nnU-Net's model folder."
         ) from None
     return network
 
 
-def save_network(path: Path, network: Network) -> None:
-    save_file({k: v.cpu().contiguous() for k, v in network.state_dict().items()}, path, METADATA)
+def save_network(path: Path, network: Trainable, architecture: str, size: str) -> None:
+    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    save_file(state, path, {"fissura": f"{architecture}/{FORMAT}", "size": size})
 
 
-def imagenet_network() -> Network:
+def imagenet_network() -> Default:
     """A fresh decoder on the published encoder, which is downloaded once."""
     from huggingface_hub import hf_hub_download
 
     published = load_file(hf_hub_download(IMAGENET_MODEL, "model.safetensors"))
-    network = Network()
+    network = Default()
     state = network.state_dict()
     for key in state:
         if key.startswith(("stem", "blocks")):

@@ -43,17 +43,17 @@ def paint_marker(canvas: Canvas, corner: NDArray, side: int, number: int) -> Non
     part.labels[:] = BACKGROUND
 
 
-def _anywhere(canvas: Canvas, rng: Generator, count: int) -> NDArray:
+def anywhere(canvas: Canvas, rng: Generator, count: int) -> NDArray:
     return rng.uniform(size=(count, 2)) * canvas.labels.shape[::-1]
 
 
-def _straight(canvas: Canvas, rng: Generator) -> NDArray:
+def straight(canvas: Canvas, rng: Generator) -> NDArray:
     angle = rng.uniform(0, np.pi)
     reach = 2 * max(canvas.labels.shape) * np.array([np.cos(angle), np.sin(angle)])
-    return _anywhere(canvas, rng, 1) + np.array([-reach, reach])
+    return anywhere(canvas, rng, 1) + np.array([-reach, reach])
 
 
-def _paint_colour(rng: Generator) -> NDArray:
+def paint_colour(rng: Generator) -> NDArray:
     """Grey or any hue but that of rust."""
     hsv = [
         rng.uniform(50, 360),
@@ -63,7 +63,7 @@ def _paint_colour(rng: Generator) -> NDArray:
     return cv2.cvtColor(np.array([[hsv]], np.float32), cv2.COLOR_HSV2RGB)[0, 0]
 
 
-def _cover_up(canvas: Canvas, colour: NDArray, cover: NDArray) -> None:
+def cover_up(canvas: Canvas, colour: NDArray, cover: NDArray) -> None:
     canvas.blend(colour, cover)
     canvas.height[:] *= 1 - cover
     canvas.labels[cover > 0.5] = BACKGROUND
@@ -71,64 +71,53 @@ def _cover_up(canvas: Canvas, colour: NDArray, cover: NDArray) -> None:
 
 def add_joint(canvas: Canvas, rng: Generator) -> None:
     """Straight, or bent once where it turns a corner."""
-    start, end = _straight(canvas, rng)
-    bent = _straight(canvas, rng)[0] if rng.random() < 0.25 else end
+    start, end = straight(canvas, rng)
+    bent = straight(canvas, rng)[0] if rng.random() < 0.25 else end
     paint_joint(canvas, rng, np.array([start, (start + end) / 2, bent]))
 
 
 def add_tie_hole(canvas: Canvas, rng: Generator) -> None:
-    paint_tie_hole(canvas, rng, _anywhere(canvas, rng, 1)[0])
+    paint_tie_hole(canvas, rng, anywhere(canvas, rng, 1)[0])
 
 
 def add_marker(canvas: Canvas, rng: Generator) -> None:
-    corner = (0.8 * _anywhere(canvas, rng, 1)[0]).astype(int)
+    corner = (0.8 * anywhere(canvas, rng, 1)[0]).astype(int)
     paint_marker(canvas, corner, int(rng.integers(25, 220)), int(rng.integers(100)))
 
 
 def add_cable(canvas: Canvas, rng: Generator) -> None:
     """A smooth line: a cable, or sprayed paint."""
-    knots = _anywhere(canvas, rng, int(rng.integers(3, 6))) * 1.6 - 100
+    knots = anywhere(canvas, rng, int(rng.integers(3, 6))) * 1.6 - 100
     path = CubicSpline(np.linspace(0, 1, len(knots)), knots)(np.linspace(0, 1, 150))
     cover = blurred(stroke(canvas.labels.shape, path, rng.uniform(3, 14)), rng.uniform(0.3, 2.5))
-    _cover_up(canvas, _paint_colour(rng), cover)
+    cover_up(canvas, paint_colour(rng), cover)
 
 
 def add_pipe(canvas: Canvas, rng: Generator) -> None:
-    shape, ends, width = canvas.labels.shape, _straight(canvas, rng), rng.uniform(15, 150)
+    shape, ends, width = canvas.labels.shape, straight(canvas, rng), rng.uniform(15, 150)
     cover = stroke(shape, ends, width)
     shine = blurred(stroke(shape, ends + rng.normal(0, width / 6, 2), width / 2), width / 5)
     tone = 0.55 + 0.5 * shine + rng.uniform(0, 0.12) * noise(rng, shape, 30, 5, 0.85)
-    _cover_up(canvas, tone[..., None] * _paint_colour(rng), cover)
+    cover_up(canvas, tone[..., None] * paint_colour(rng), cover)
 
 
 def add_background(canvas: Canvas, rng: Generator) -> None:
     """The structure ends at a straight edge, before sky or something out of focus."""
-    shape, ends = canvas.labels.shape, _straight(canvas, rng)
+    shape, ends = canvas.labels.shape, straight(canvas, rng)
     width = rng.uniform(150, 500)
     tone = 1 + rng.uniform(0, 0.15) * noise(rng, shape, rng.uniform(20, 200), 3)
-    _cover_up(canvas, tone[..., None] * _paint_colour(rng), stroke(shape, ends + width / 3, width))
+    cover_up(canvas, tone[..., None] * paint_colour(rng), stroke(shape, ends + width / 3, width))
 
 
 def add_shadow(canvas: Canvas, rng: Generator) -> None:
     """A straight shadow, or the darker face beyond a corner."""
-    cover = stroke(canvas.labels.shape, _straight(canvas, rng), rng.uniform(40, 600))
+    cover = stroke(canvas.labels.shape, straight(canvas, rng), rng.uniform(40, 600))
     shade = blurred(cover, rng.choice([0.5, rng.uniform(1, 20)])) * rng.uniform(0.15, 0.55)
     canvas.colour[:] *= (1 - shade)[..., None]
 
 
 def add_damp_patch(canvas: Canvas, rng: Generator) -> None:
     """Darker or paler, but with its skin whole."""
-    ring = blob(rng, _anywhere(canvas, rng, 1)[0], rng.uniform(25, 200, 2))
+    ring = blob(rng, anywhere(canvas, rng, 1)[0], rng.uniform(25, 200, 2))
     cover = blurred(filled(canvas.labels.shape, ring).astype(np.float32), rng.uniform(1, 12))
     canvas.colour[:] *= (1 + rng.uniform(-0.4, 0.25) * cover)[..., None]
-
-
-# Each kind, and the chance that a patch shows it.
-UNDER_DAMAGE = (*[(add_joint, 0.45)] * 3, *[(add_tie_hole, 0.25)] * 2, (add_damp_patch, 0.35))
-OVER_DAMAGE = (
-    (add_marker, 0.3),
-    (add_cable, 0.12),
-    (add_pipe, 0.3),
-    (add_shadow, 0.3),
-    (add_background, 0.3),
-)

@@ -13,7 +13,15 @@ PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^\s*from fissura\.([\w.]+) import", re.MULTILINE)
 TEMPLATE = re.compile(r'"(\w+\.html\.j2)"')
 # Settings reach a rule as parameters of their own, and logging changes no result.
-WITHOUT_EFFECT = {"config", "scan_config", "section", "errors", "parallel", "workflow.job"}
+WITHOUT_EFFECT = {
+    "config",
+    "model_config",
+    "scan_config",
+    "section",
+    "errors",
+    "parallel",
+    "workflow.job",
+}
 
 
 def digest(*parts: object) -> str:

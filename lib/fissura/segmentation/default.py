@@ -1,0 +1,93 @@
+"""The default model: its loss, and class probabilities for a whole photo."""
+
+from itertools import product
+from types import EllipsisType
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from fissura.classes import CLASSES, CORROSION, CRACK, SPALLING
+from fissura.probabilities import CERTAIN
+from fissura.segmentation.dataset import Sample
+from fissura.segmentation.loss import partial_loss, with_slack
+from fissura.segmentation.network import CONTEXT_STRIDE, REACH_PX, STRIDE, Network
+
+TILE_PX = 512  # its features stay in the cache
+COARSE = 3  # a second pass at this fraction of the size sees large spalls whole
+COARSE_SHARE = 0.5
+
+
+def _spans(size: int, tile_px: int) -> list[tuple[slice, slice, slice]]:
+    """Per tile along one axis: what it reads, and what it decides, in the whole and in itself."""
+    spans = []
+    for start in range(0, size, tile_px):
+        stop, first = min(start + tile_px, size), max(start - REACH_PX, 0)
+        spans.append(
+            (slice(first, stop + REACH_PX), slice(start, stop), slice(start - first, stop - first))
+        )
+    return spans
+
+
+def _in_context(*spans: slice) -> tuple[EllipsisType | slice, ...]:
+    return ..., *(slice(s.start // CONTEXT_STRIDE, s.stop // CONTEXT_STRIDE) for s in spans)
+
+
+def _one_scale(network: Network, pixels: NDArray, tile_px: int) -> NDArray:
+    """8-bit (classes, H, W).
+
+    The layers at high resolution see only a few pixels round them, and run tile by tile. Those
+    that see far are small, and run whole. So the result is that of one pass over the photo.
+    """
+    height, width = pixels.shape[:2]
+    padded = cv2.copyMakeBorder(pixels, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
+    rows, columns = (_spans(size, tile_px) for size in padded.shape[:2])
+
+    def tile(y: slice, x: slice) -> Tensor:
+        return network.normalised(padded[None, y, x])
+
+    strips = [
+        torch.cat(
+            [network.encode(tile(y, x))[_in_context(own_y, own_x)] for x, _, own_x in columns], 3
+        )
+        for y, _, own_y in rows
+    ]
+    context = network.context(torch.cat(strips, 2))
+    dense = torch.empty((len(CLASSES), *padded.shape[:2]), dtype=torch.uint8)
+    for (y, to_y, own_y), (x, to_x, own_x) in product(rows, columns):
+        logits = network.decode(*network.details(tile(y, x)), context[_in_context(y, x)])
+        chances = functional.softmax(
+            logits[0, :, own_y, own_x].contiguous(), 0, dtype=torch.float32
+        )
+        dense[:, to_y, to_x] = chances.mul_(CERTAIN).add_(0.5).to(torch.uint8).cpu()
+    return dense.numpy()[:, :height, :width]
+
+
+class Default(Network):
+    # A network that has only seen small crops leans on their borders, and fails inside a photo.
+    later_crops = ((1, 608), (4, 256))
+
+    def loss(self, batches: list[Sample]) -> Tensor:
+        logits = torch.cat([self.outputs(b.pixels).transpose(0, 1).flatten(1) for b in batches], 1)
+        allowed = np.concatenate([with_slack(a).ravel() for b in batches for a in b.allowed])
+        return partial_loss(logits, torch.from_numpy(allowed).to(logits.device))
+
+    @torch.inference_mode()
+    def predict(self, pixels: NDArray) -> NDArray:
+        """Cracks come from full resolution, areas from both passes."""
+        size = pixels.shape[1::-1]
+        dense = _one_scale(self, pixels, TILE_PX)
+        small = cv2.resize(
+            pixels, [-(-side // COARSE) for side in size], interpolation=cv2.INTER_AREA
+        )
+        coarse = _one_scale(self, small, TILE_PX)
+        room = CERTAIN - dense[CRACK]
+        for code in (SPALLING, CORROSION):
+            wide = cv2.resize(coarse[code], size)
+            mixed = cv2.addWeighted(dense[code], 1 - COARSE_SHARE, wide, COARSE_SHARE, 0)
+            room -= np.minimum(mixed, room, out=dense[code])
+        dense[0] = room
+        return dense

@@ -1,0 +1,48 @@
+"""What every image model offers the workflow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fissura.classes import CLASSES, DAMAGE
+from fissura.probabilities import CERTAIN, Probabilities
+
+IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+FLOOR = 20  # of 255; tiles with less damage than this are stored as background
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    predict: Callable[[NDArray], NDArray]  # 8-bit RGB (H, W, 3) to 8-bit (classes, H, W)
+    finds: tuple[str, ...] = DAMAGE
+
+    def __call__(self, pixels: NDArray) -> Probabilities:
+        return Probabilities.from_dense(self.predict(pixels), FLOOR)
+
+
+def tiled(
+    predict: Callable[[NDArray], NDArray],
+    pixels: NDArray,
+    tile: tuple[int, int],
+    margin: int,
+    multiple: tuple[int, int],
+) -> NDArray:
+    """8-bit (classes, H, W), from a `predict` that gives probabilities for a tile (h, w, 3).
+
+    A tile's `margin` is left to its neighbour. Its sides are mirrored out to a `multiple`.
+    """
+
+    def spans(size: int, side: int) -> list[tuple[slice, int]]:
+        starts = range(0, max(size - 2 * margin, 1), side - 2 * margin)
+        return [(slice(start, min(start + side, size)), margin * bool(start)) for start in starts]
+
+    dense = np.empty((len(CLASSES), *pixels.shape[:2]), np.uint8)
+    for (y, top), (x, left) in product(*map(spans, pixels.shape, tile)):
+        rows, columns = pixels[y, x].shape[:2]
+        missing = (0, -rows % multiple[0]), (0, -columns % multiple[1]), (0, 0)
+        chances = predict(np.pad(pixels[y, x], missing, "symmetric"))
+        dense[:, y, x][:, top:, left:] = chances[:, top:rows, left:columns] * CERTAIN + 0.5
+    return dense
