@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.segmentation.inference import Segmenter
+from fissura.segmentation.segmenters import opened
 
 from fissura.config import Model
 from fissura.formats.tables import write_table

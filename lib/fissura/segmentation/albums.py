@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def _fill(cache: Path, photos: dict[str, Path], weights: Path) -> None:
     import torch  # a run that finds every photo in the cache is spared the import
 
-    from fissura.segmentation.inference import Segmenter
+
 
     torch.set_num_threads(1)  # a photo per thread also overlaps the decoding and the writing
     segmenter = Segmenter(weights)
