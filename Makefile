@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup demo test lint benchmark accuracy
+.PHONY: setup demo test test-nnunet lint benchmark accuracy
 
 setup: .venv/installed
 
@@ -29,6 +29,10 @@ lint: setup
 
 test: lint
 	$(BIN)/pytest
+
+# Apart, since it installs 6 GB.
+test-nnunet: setup
+	FISSURA_NNUNET=1 $(BIN)/pytest tests/workflow/test_models.py -k nnunet
 
 # The peers get an environment of their own. pc-skeletor's contraction needs none of its extras.
 .venv-peers/installed: benchmarks/peers.txt envs/requirements.txt

@@ -7,12 +7,14 @@ include: "rules/common.smk"
 include: "rules/example.smk"
 include: "rules/photos.smk"
 include: "rules/models.smk"
+include: "rules/nnunet.smk"
 include: "rules/segmentation.smk"
 include: "rules/reconstruction.smk"
 include: "rules/surface.smk"
 include: "rules/mapping.smk"
 include: "rules/extraction.smk"
 include: "rules/results.smk"
+include: "rules/model_comparison.smk"
 include: "rules/scan_helpers.smk"
 include: "rules/scan_import.smk"
 include: "rules/scan_models.smk"
@@ -26,7 +28,7 @@ rule all:
     input:
         expand(rules.write_report.output, name=SURVEYS),
         expand(rules.evaluate_defects.output, name=[n for n in SURVEYS if truth_of(n)]),
-        expand(rules.score_model.output, name=[n for n, m in MODELS.items() if m.data]),
+        expand(rules.score_model.output, name=SETTINGS.trained_models),
         expand(f"{RESULTS}/labels", name=SURVEYS),
         expand(rules.write_scan_report.output, name=SCANS),
         [f"results/scans/{n}/{m}/mask.tif" for n, scan in SCANS.items() for m in scan.methods],
@@ -39,6 +41,12 @@ rule all:
             name=[n for n, m in SCAN_MODELS.items() if not m.weights],
         ),
         rules.write_comparison.output if SETTINGS.ct_comparison else [],
+        rules.write_model_comparison.output if SETTINGS.model_comparison else [],
+
+
+rule model_comparison:
+    input:
+        rules.write_model_comparison.output,
 
 
 rule ct_comparison:

@@ -39,6 +39,7 @@ from fissura.synthetic.damage import blob, crack_path
 from fissura.synthetic.example import write_example
 from fissura.synthetic.points import band, filling
 from fissura.workflow import ROOT
+from model_speed import image_model
 from scan_speed import SCAN_BENCHMARKS
 from timing import PEERS_PYTHON, SEED, Row, timed
 
@@ -174,7 +175,15 @@ def orientation(scratch: Path) -> Iterator[Row]:
 
 BENCHMARKS = {
     f.__name__: f
-    for f in (colorization, clustering, contraction, outlines, orientation, *SCAN_BENCHMARKS)
+    for f in (
+        colorization,
+        clustering,
+        contraction,
+        outlines,
+        orientation,
+        image_model,
+        *SCAN_BENCHMARKS,
+    )
 }
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ if LIB.is_dir():
 from fissura.classes import DEFECT_CLASSES
 from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
-from fissura.model_config import DEFAULT_MODEL
+from fissura.model_config import DEFAULT_MODEL, NNUNET_ENVIRONMENT
 from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
@@ -37,11 +37,13 @@ SURVEYS, MODELS = SETTINGS.surveys, SETTINGS.models
 WORK, RESULTS, LOGS = (f"{top}/surveys/{{name}}" for top in ("work", "results", "logs"))
 EXAMPLE = "work/examples/{name}"
 ENVIRONMENT = str(ROOT / "envs" / "fissura.yaml")
+NNUNET_REQUIREMENTS = ROOT / "envs" / "nnunet.txt"
 MANY_THREADS = 16
 
 
 wildcard_constraints:
     name=NAME_PATTERN,
+    model=NAME_PATTERN,
 
 
 onstart:
@@ -102,6 +104,19 @@ def weights_of(name):
         return DEFAULT_WEIGHTS
     made = "nnunet" if MODELS[name].architecture == "nnunet" else "weights.safetensors"
     return MODELS[name].weights or f"results/models/{name}/{made}"
+
+
+def model_settings(name):
+    """Only what running it needs, so that a change to its training shows through its weights."""
+    model = MODELS.get(name)
+    return model and model.model_dump(
+        mode="json", include={"data", "weights", "exported", "nnunet"}
+    )
+
+
+def environment_of(name):
+    model = MODELS.get(name)
+    return str(NNUNET_ENVIRONMENT) if model and model.is_nnunet and not model.nnunet.python else []
 
 
 def start_of(wildcards):

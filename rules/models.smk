@@ -14,7 +14,9 @@ rule train_model:
         mem_mb=estimate(12000),
         runtime=estimate(600),
     params:
-        settings=lambda wildcards: MODELS[wildcards.name].model_dump(mode="json"),
+        settings=lambda wildcards: MODELS[wildcards.name].model_dump(
+            mode="json", exclude={"nnunet": {"quick", "folds", "labels"}}
+        ),
         files=lambda wildcards: path_fingerprint(MODELS[wildcards.name].data),
         start=lambda wildcards: path_fingerprint(start_of(wildcards)),
         code=code("train_model"),
@@ -26,9 +28,11 @@ rule score_model:
     """Score a trained model on the photos that were held out."""
     input:
         data=rules.train_model.input.data,
-        weights=rules.train_model.output.weights,
+        weights=lambda wildcards: weights_of(wildcards.name),
+        environment=lambda wildcards: environment_of(wildcards.name),
     output:
         scores="results/models/{name}/scores.csv",
+        rows="work/models/{name}/scores.pkl",
     log:
         "logs/models/{name}/score_model.log",
     conda:
@@ -39,6 +43,7 @@ rule score_model:
         runtime=estimate(30),
     params:
         settings=rules.train_model.params.settings,
+        model=lambda wildcards: model_settings(wildcards.name),
         code=code("score_model"),
     script:
         "../scripts/score_model.py"

@@ -84,6 +84,7 @@ rule write_report:
         coverage=f"{WORK}/coverage.pkl",
         frame=f"{WORK}/frame.pkl",
         orientation=f"{WORK}/orientation.pkl",
+        probabilities=f"{WORK}/probabilities",
         register=f"{WORK}/register.pkl",
         tables=rules.write_register.output,
     output:

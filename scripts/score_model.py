@@ -1,12 +1,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.segmentation.segmenters import opened
-
-from fissura.config import Model
+from fissura.formats.store import save
 from fissura.formats.tables import write_table
+from fissura.model_config import Model
 from fissura.segmentation.dataset import read_pools
 from fissura.segmentation.scores import SCORE_COLUMNS, score
+from fissura.segmentation.segmenters import opened
 from fissura.workflow.job import job
 
 if TYPE_CHECKING:
@@ -15,4 +15,9 @@ if TYPE_CHECKING:
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
     pools = read_pools(Path(inputs.data), Model(**params.settings), held_out=True)
-    write_table(Path(outputs.scores), SCORE_COLUMNS, score(Segmenter(Path(inputs.weights)), pools))
+    with opened(
+        Path(inputs.weights), params.model and Model(**params.model), snakemake.threads
+    ) as segmenter:
+        rows = score(segmenter, pools)
+    save(outputs.rows, rows)
+    write_table(Path(outputs.scores), SCORE_COLUMNS, rows)

@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fissura.formats.store import load
+from fissura.model_config import Model
 from fissura.segmentation.albums import segment_album
 from fissura.workflow.job import job
 
@@ -10,13 +11,5 @@ if TYPE_CHECKING:
 
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    probabilities = Path(outputs.probabilities)
-    cache = probabilities.with_name("cache")
-    segment_album(
-        load(inputs.album),
-        Path(inputs.weights),
-        params.code,
-        cache,
-        probabilities,
-        Path(outputs.labels),
-    )
+    model = Path(inputs.weights), params.model and Model(**params.model), params.code
+    segment_album(load(inputs.album), *model, Path(outputs.probabilities), Path(outputs.labels))

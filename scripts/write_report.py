@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from fissura.formats.cloud import read_cloud
 from fissura.formats.colmap import read_views
+from fissura.formats.probabilities import read_sought
 from fissura.formats.store import load
 from fissura.report.coverage import coverage_colours
 from fissura.report.overview import overviews
@@ -26,5 +27,10 @@ with job(snakemake):
         views,
         load(inputs.frame),
         load(inputs.orientation),
-        Inspected(load(inputs.coverage), overviews(points, shades, [], views), legend),
+        Inspected(
+            load(inputs.coverage),
+            overviews(points, shades, [], views),
+            legend,
+            read_sought(Path(inputs.probabilities)),
+        ),
     )

@@ -1,6 +1,7 @@
 """The configuration: one strict schema that holds every default."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -119,6 +120,10 @@ class Survey(Section):
     width: Width = Width()
     outline: Outline = Outline()
 
+    @property
+    def given_labels(self) -> Path | None:
+        return self.labels or self.probabilities
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.photos is None) == (self.example is None):
@@ -179,7 +184,25 @@ class Config(Section):
             check("model_comparison.models", name, known)
         for name in compared.surveys or ():
             check("model_comparison.surveys (those with truth)", name, self.surveys_with_truth)
+        splits = [self.models[n].split for n in self.compared_models if n in self.trained_models]
+        if self.model_comparison and any(split != splits[0] for split in splits):
+            raise ValueError(
+                "model_comparison: one model would be scored on another's training photos; give "
+                "all the same 'data', 'held_out_share', and 'group' and 'held_out' of their sources"
+            )
         return self
+
+    @property
+    def trained_models(self) -> list[str]:
+        return [name for name, model in self.models.items() if model.data]
+
+    @property
+    def compared_models(self) -> tuple[str, ...]:
+        return (self.model_comparison or ModelComparison()).models or (DEFAULT_MODEL, *self.models)
+
+    @property
+    def compared_surveys(self) -> Sequence[str]:
+        return (self.model_comparison or ModelComparison()).surveys or self.surveys_with_truth
 
     @property
     def surveys_with_truth(self) -> list[str]:

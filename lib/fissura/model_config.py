@@ -1,6 +1,7 @@
 """The configuration of image models: their data, their training, and users' own networks."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -8,6 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from fissura.section import Location, Name, Section, Share, lower_case
 
 DEFAULT_MODEL = "default"
+NNUNET_ENVIRONMENT = Path("work/environments/nnunet")
 FRESH_STARTS = ("imagenet", "scratch")
 DamageClass = Annotated[Literal["crack", "spalling", "corrosion"], BeforeValidator(lower_case)]
 AnyClass = Annotated[
@@ -32,13 +34,18 @@ class Exported(Section):
 
     channels: tuple[AnyClass, ...] = Field(min_length=1)
     input: Annotated[Literal["imagenet", "unit", "bytes"], BeforeValidator(lower_case)]
-    output: Annotated[Literal["softmax", "sigmoid", "none"], BeforeValidator(lower_case)]
+    activation: Annotated[Literal["softmax", "sigmoid", "none"], BeforeValidator(lower_case)]
 
 
 class NnUnet(Section):
     python: Location | None = None
     folds: int = Field(default=5, ge=1, le=5)
+    quick: bool = False
     labels: dict[str, AnyClass] = {}
+
+    @property
+    def interpreter(self) -> Path:
+        return self.python or NNUNET_ENVIRONMENT / "bin/python"
 
 
 class Model(Section):
@@ -64,6 +71,17 @@ class Model(Section):
         start = self.start or (DEFAULT_MODEL if self.architecture == "default" else "scratch")
         return None if start in FRESH_STARTS else start
 
+    @property
+    def is_nnunet(self) -> bool:
+        return self.weights.is_dir() if self.weights else self.architecture == "nnunet"
+
+    @property
+    def split(self) -> tuple:
+        """All that decides which photos are held out."""
+        rules = {n: (s.group, s.held_out) for n, s in self.sources.items()}
+        usual = Source().group, None
+        return self.data, self.held_out_share, {n: r for n, r in rules.items() if r != usual}
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.data is None) == (self.weights is None):
@@ -71,8 +89,14 @@ class Model(Section):
         if bool(self.exported) != bool(self.weights and self.weights.suffix.lower() == ".onnx"):
             raise ValueError(
                 "'weights' in an .onnx file go together with 'exported', as in exported: "
-                "{channels: [background, crack], input: imagenet, output: softmax}"
+                "{channels: [background, crack], input: imagenet, activation: softmax}"
             )
+        if (
+            self.exported
+            and self.exported.activation == "softmax"
+            and len(self.exported.channels) < 2
+        ):
+            raise ValueError("a softmax of one channel is always 1; use 'activation: sigmoid'")
         if self.architecture != "default" and self.start in (DEFAULT_MODEL, "imagenet"):
             raise ValueError(f"'start: {self.start}' is only for the default architecture")
         if self.architecture == "nnunet" and self.starts_from:

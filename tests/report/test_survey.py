@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fissura.classes import DEFECT_CLASSES
 from fissura.frame import Frame
 from fissura.orientation import Orientation
 from fissura.register import Entry
@@ -19,7 +20,7 @@ def page(tmp_path, small, photo, frame, *measures):
         for n, (kind, values) in enumerate(measures, 1)
     ]
     views, orientation = [replace(small.views[0], name=photo)], Orientation([photo], ["<b>.jpg"])
-    seen = Inspected(Coverage(0.999, 0.5, {0.3: 0.25}), [], {})
+    seen = Inspected(Coverage(0.999, 0.5, {0.3: 0.25}), [], {}, list(DEFECT_CLASSES))
     write_report(
         tmp_path / "r.html", "pier", entries, [], tmp_path, views, frame, orientation, seen
     )

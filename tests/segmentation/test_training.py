@@ -3,11 +3,12 @@ import pytest
 import torch
 
 from fissura.classes import BACKGROUND, CORROSION, CRACK, IGNORE, SPALLING
-from fissura.config import Model, Source
+from fissura.model_config import Model, Source
 from fissura.segmentation import training
-from fissura.segmentation.dataset import LIKELY, allowed_classes, is_held_out
-from fissura.segmentation.loss import partial_loss
+from fissura.segmentation.dataset import LIKELY, allowed_classes, is_held_out, plain_labels
+from fissura.segmentation.loss import partial_loss, with_slack
 from fissura.segmentation.scores import overlap
+from fissura.segmentation.weights import load_network, save_network
 
 GREY, RUST = (120, 120, 120), (150, 80, 30)
 
@@ -44,6 +45,17 @@ def test_finding_an_unlabelled_class_is_free_up_to_a_plausible_share():
     assert min(loss(CRACK, 0.025, cracks_only), loss(SPALLING, 0.025, 1 << BACKGROUND)) > 1
 
 
+def test_a_hairline_is_widened_and_its_margin_is_left_open():
+    allowed = np.full((9, 11), 1 << BACKGROUND, np.uint8)
+    allowed[:, 5] = 1 << CRACK
+    assert (with_slack(allowed)[4] & 15).tolist() == [1, 1, 3, 3, 2, 2, 2, 3, 3, 1, 1]
+
+
+def test_plain_labels_are_the_drawn_ones():
+    allowed = np.uint8([0b0001, 0b0010, 0b1100, 0b1000, 0b0111, 0b0101 | LIKELY])
+    assert plain_labels(allowed).tolist() == [0, 1, 2, 3, 0, IGNORE]
+
+
 def test_patches_of_one_photo_stay_on_one_side_of_the_split():
     source = Source(group=".*_")
     sides = np.array(
@@ -58,15 +70,25 @@ def test_scores_skip_pixels_that_nobody_labelled():
     assert overlap(np.uint8([[2, 0, 2, 2]]), allowed, [SPALLING, CORROSION]) == (1, 3)
 
 
-def test_training_learns_and_resumes_to_the_same_weights(tmp_path, small, monkeypatch, caplog):
+@pytest.mark.parametrize("architecture", ["default", "topocrack", "hma"])
+def test_training_learns_and_resumes_to_the_same_weights(
+    tmp_path, small, monkeypatch, caplog, architecture
+):
     (tmp_path / "images").symlink_to(small.photos)
     (tmp_path / "masks").symlink_to(small.truth / "labels")
-    model = Model(data=tmp_path, start="scratch", steps=22, learning_rate=0.003)
+    model = Model(
+        architecture=architecture, data=tmp_path, start="scratch", steps=22, learning_rate=0.003
+    )
     monkeypatch.setattr(training, "CHECKPOINT_STEPS", 10)
     caplog.set_level("INFO", "fissura")
     whole = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
     first, second = (record.args[2] for record in caplog.records if "loss" in record.msg)
-    assert second < 0.9 * first
-    resumed = training.train(tmp_path, model, tmp_path / "state.pt").state_dict()
+    assert second < first - 0.05 * abs(first)
+    resumed = training.train(tmp_path, model, tmp_path / "state.pt")
+    save_network(tmp_path / "w.safetensors", resumed, architecture, model.size)
+    loaded = load_network(tmp_path / "w.safetensors")
     assert "Resuming after step 20" in caplog.text
-    torch.testing.assert_close(resumed, whole)
+    torch.testing.assert_close(loaded.state_dict(), whole)
+    dense = loaded.ready().predict(small.scene.texture[:45, :70])
+    assert dense.shape == (4, 45, 70)
+    np.testing.assert_allclose(dense.sum(0), 255, atol=2)

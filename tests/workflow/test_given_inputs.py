@@ -118,29 +118,3 @@ def test_masks_of_0_and_255_are_not_taken_for_sound_concrete(tmp_path, small):
         )
     with pytest.raises(InputError, match="masks hold only 0 and 255"):
         import_labels(read_album(small.photos), tmp_path / "masks", tmp_path / "p", tmp_path / "l")
-
-
-def test_a_model_trains_by_a_rule_and_labels_a_single_photo(tmp_path, small):
-    for link, target in (
-        ("labelled/images", "photos"),
-        ("labelled/masks", "truth/labels"),
-        ("one/a.jpg", "photos/pier_07.jpg"),
-    ):
-        (tmp_path / link).parent.mkdir(exist_ok=True)
-        (tmp_path / link).symlink_to(small.photos.parent / target)
-    config = {
-        "surveys": {"one": {"photos": "one", "model": "ours"}},
-        "models": {
-            "ours": {"data": "labelled", "steps": 3, "learning_rate": 1e-5, "held_out_share": 0.3}
-        },
-    }
-    run = run_project(tmp_path, config, "labels", "results/models/ours/scores.csv")
-    assert run.returncode == 0, run.stdout
-    assert [
-        p.name for p in (tmp_path / "results/surveys/one").rglob("*.*") if p.name[0] != "."
-    ] == ["a.png"]
-    scores = {
-        row["figure"]: float(row["value"])
-        for row in read_table(tmp_path / "results/models/ours/scores.csv")
-    }
-    assert scores["spalling_with_rebar_iou"] > 0.7

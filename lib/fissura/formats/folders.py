@@ -3,6 +3,7 @@
 import os
 from pathlib import Path, PurePosixPath
 
+from fissura.classes import CLASSES, DAMAGE
 from fissura.errors import InputError
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp")
@@ -57,3 +58,15 @@ def find_labels(folder: Path, photos: list[str]) -> list[Path]:
             "Each photo needs one, named as the photo, with .png."
         )
     return [folder / present[label_name(photo).lower()] for photo in photos]
+
+
+def find_class_images(folder: Path, photos: list[str]) -> dict[str, list[Path]]:
+    """Each photo's image in the subfolder of each class that has one."""
+    present = {path.name.lower(): path for path in folder.iterdir() if path.is_dir()}
+    present = {name: path for name, path in present.items() if name[0] != "."}
+    if not present.keys() & set(DAMAGE) or present.keys() - set(CLASSES):
+        raise InputError(
+            f"{folder} has the subfolders {', '.join(sorted(present)) or 'none'}. "
+            f"Give it one for each class that was looked for: {', '.join(DAMAGE)}."
+        )
+    return {name: find_labels(present[name], photos) for name in DAMAGE if name in present}

@@ -45,22 +45,33 @@ def read_photo(path: Path, grey: bool = False, size: tuple[int, int] | None = No
         return np.array(image)
 
 
-def read_labels(path: Path, size: tuple[int, int]) -> NDArray:
-    """Class codes (H, W) for a photo of `size`, with bare rebar as corrosion."""
+def _one_channel(path: Path, size: tuple[int, int], content: str) -> NDArray:
     with opened(path) as image:
         if image.size != size:
             raise InputError(
                 f"{path} is {image.width} x {image.height} pixels, but its photo is stored as "
-                f"{size[0]} x {size[1]}. Save the labels at that size, without EXIF rotation."
+                f"{size[0]} x {size[1]}. Save the {content} at that size, without EXIF rotation."
             )
-        if image.mode == "1":
-            raise InputError(f"{path} is black and white. Save it as 8-bit class codes.")
-        codes = np.array(image)
-    if codes.ndim == 3:
-        colours = codes[..., :3] if codes.shape[2] > 2 else codes[..., :1]
-        if (colours != colours[..., :1]).any():
-            raise InputError(f"{path} is a colour image. Save it as one channel of class codes.")
-        codes = codes[..., 0]
+        values = np.array(image.convert("RGB") if image.palette and content != "labels" else image)
+    if values.ndim == 2:
+        return values
+    colours = values[..., :3] if values.shape[2] > 2 else values[..., :1]
+    if (colours != colours[..., :1]).any():
+        raise InputError(f"{path} is a colour image. Save the {content} as one channel.")
+    return values[..., 0]
+
+
+def read_chances(path: Path, size: tuple[int, int]) -> NDArray:
+    """Probabilities (H, W) from a grey image of any depth, in which white is certain."""
+    values = _one_channel(path, size, "probabilities")
+    return values / np.float32(1 if values.dtype == bool else 256**values.itemsize - 1)
+
+
+def read_labels(path: Path, size: tuple[int, int]) -> NDArray:
+    """Class codes (H, W) for a photo of `size`, with bare rebar as corrosion."""
+    codes = _one_channel(path, size, "labels")
+    if codes.dtype == bool:
+        raise InputError(f"{path} is black and white. Save it as 8-bit class codes.")
     unknown = (codes > REBAR) & (codes != IGNORE)
     if unknown.any():
         legend = ", ".join(f"{code} {name}" for code, name in enumerate(CLASSES))

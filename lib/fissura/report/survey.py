@@ -17,6 +17,7 @@ class Inspected(NamedTuple):
     coverage: Coverage
     pictures: list[Picture]
     legend: dict[str, str]
+    sought: list[str]  # the classes that were looked for
 
 
 def _total(entries: list[Entry], measure: str) -> float | None:

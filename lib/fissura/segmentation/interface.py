@@ -1,6 +1,6 @@
 """What every image model offers the workflow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -21,6 +21,20 @@ class Segmenter:
 
     def __call__(self, pixels: NDArray) -> Probabilities:
         return Probabilities.from_dense(self.predict(pixels), FLOOR)
+
+
+def found_by(channels: Sequence[str]) -> tuple[str, ...]:
+    return tuple(name for name in DAMAGE if name in channels)
+
+
+def by_class(chances: NDArray, channels: Sequence[str]) -> NDArray:
+    """Probabilities (classes, H, W) from those of named `channels`. Background takes the rest."""
+    out = np.zeros((len(CLASSES), *chances.shape[1:]), np.float32)
+    for name, chance in zip(channels, chances, strict=True):
+        out[CLASSES.index(name)] += chance.clip(0, 1)
+    damage = out[1:].sum(0)
+    out[0] = (1 - damage).clip(0)
+    return out / np.maximum(damage, 1)
 
 
 def tiled(

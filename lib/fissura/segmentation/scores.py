@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage.morphology import disk, skeletonize
 
-from fissura.classes import CORROSION, CRACK, SPALLING
+from fissura.classes import CLASSES, CORROSION, CRACK, SPALLING
+from fissura.parallel import mapped
 from fissura.segmentation.dataset import Pool
 from fissura.segmentation.interface import Segmenter
 
@@ -36,7 +37,9 @@ def score(segmenter: Segmenter, pools: list[Pool]) -> list[tuple[str, str, int, 
     """Per source: the classes that it shows, and false alarms on its sound photos."""
     rows = []
     for pool in pools:
-        pairs = [(segmenter(sample.pixels).labels(), sample.allowed) for sample in pool.samples]
+        pairs = list(
+            mapped(lambda s: (segmenter(s.pixels).labels(), s.allowed), pool.samples, pool.name)
+        )
         for figure, codes in FIGURES.items():
             bit = 1 << codes[0]
             judged = [
@@ -44,7 +47,9 @@ def score(segmenter: Segmenter, pools: list[Pool]) -> list[tuple[str, str, int, 
                 for labels, allowed in pairs
                 if (allowed[allowed & 1 > 0] & bit == 0).any()
             ]
-            if any((allowed == bit).any() for _, allowed in judged):
+            if CLASSES[codes[0]] in segmenter.finds and any(
+                (allowed == bit).any() for _, allowed in judged
+            ):
                 both, either = np.sum([overlap(*pair, codes) for pair in judged], axis=0)
                 rows.append((pool.name, figure, len(judged), round(both / either, 3)))
         alarms = [

@@ -9,7 +9,8 @@ import yaml
 
 from fissura.config import Config, parse
 from fissura.errors import InputError
-from fissura.formats.folders import find_labels, find_photos
+from fissura.formats.folders import find_class_images, find_labels, find_photos
+from fissura.formats.nnunet import read_model_folder
 from fissura.formats.tables import read_positions
 from fissura.workflow import ROOT
 
@@ -38,7 +39,7 @@ def _check_path(key: str, path: Path | None, kind: str, written: list[Path]) -> 
 
 
 def _written(config: Config) -> list[Path]:
-    folders = [f"surveys/{name}" for name in config.surveys] + ["ct_comparison"]
+    folders = [f"surveys/{name}" for name in config.surveys] + ["ct_comparison", "model_comparison"]
     folders += [f"scans/{name}" for name in config.scans]
     folders += [f"models/{name}" for name, model in config.models.items() if model.data]
     folders += [f"scan_models/{n}" for n, model in config.scan_models.items() if not model.weights]
@@ -80,6 +81,7 @@ def _check_surveys(config: Config, written: list[Path]) -> None:
             ("cameras", survey.cameras, "file or folder"),
             ("surface", survey.surface, "file"),
             ("labels", survey.labels, "folder"),
+            ("probabilities", survey.probabilities, "folder"),
             ("scale.positions", positions, "file"),
             ("truth", survey.truth, "folder"),
         ):
@@ -88,11 +90,17 @@ def _check_surveys(config: Config, written: list[Path]) -> None:
             photos = find_photos(survey.photos)
             if survey.labels:
                 find_labels(survey.labels, photos)
+            if survey.probabilities:
+                find_class_images(survey.probabilities, photos)
         if positions:
             read_positions(positions)
     for name, model in config.models.items():
         _check_path(f"models.{name}.data", model.data, "folder", written)
-        _check_path(f"models.{name}.weights", model.weights, "file", written)
+        _check_path(f"models.{name}.weights", model.weights, "file or folder", written)
+        if model.nnunet.python and not model.nnunet.python.is_file():
+            raise InputError(f"models.{name}.nnunet.python: there is no {model.nnunet.python}.")
+        if model.weights and model.is_nnunet:
+            read_model_folder(model.weights, model.nnunet.labels)
 
 
 def _check_repeats(node: yaml.Node | None, file: object) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^\s*from fissura\.([\w.]+) import", re.MULTILINE)
-TEMPLATE = re.compile(r'"(\w+\.html\.j2)"')
+BESIDE = re.compile(r'"(\w+\.html\.j2|\w+_driver\.py)"')
 # Settings reach a rule as parameters of their own, and logging changes no result.
 WITHOUT_EFFECT = {
     "config",
@@ -39,7 +39,7 @@ def _read(path: Path) -> tuple[str, list[Path]]:
         module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
         for module in modules
     ]
-    return digest(text), uses + [path.with_name(name) for name in TEMPLATE.findall(text)]
+    return digest(text), uses + [path.with_name(name) for name in BESIDE.findall(text)]
 
 
 def sources(script: Path) -> set[Path]:
