@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -28,7 +29,8 @@ pixels = read_photo(Path(sys.argv[1]))
 with opened(DEFAULT_WEIGHTS, photos=1) as segmenter:
     start = time.perf_counter()
     segmenter(pixels)
-print(time.perf_counter() - start, Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+print(time.perf_counter() - start)
+print(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """
 
 
@@ -43,7 +45,7 @@ def _stage(given: int, out: int, stride: int = 1) -> nn.Module:
 class Peer(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        pairs = list(zip(FEATURES, FEATURES[1:], strict=False))
+        pairs = list(pairwise(FEATURES))
         self.down = nn.ModuleList([_stage(3, FEATURES[0]), *(_stage(*pair, 2) for pair in pairs)])
         self.up = nn.ModuleList(nn.ConvTranspose2d(b, a, 2, 2) for a, b in pairs[::-1])
         self.decoder = nn.ModuleList(_stage(2 * a, a) for a, _ in pairs[::-1])

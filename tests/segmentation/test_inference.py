@@ -5,19 +5,17 @@ import numpy as np
 import pytest
 import torch
 
+from fissura.errors import InputError
+from fissura.formats.images import read_photo
+from fissura.formats.photos import read_album
+from fissura.segmentation import DEFAULT_WEIGHTS, default, trainable
+from fissura.segmentation.albums import segment_album
 from fissura.segmentation.segmenters import opened
 
 
 def labels_of(pixels, weights=DEFAULT_WEIGHTS):
     with opened(weights) as segmenter:
         return segmenter(pixels).labels()
-
-
-from fissura.errors import InputError
-from fissura.formats.images import read_photo
-from fissura.formats.photos import read_album
-from fissura.segmentation import DEFAULT_WEIGHTS, default, trainable
-from fissura.segmentation.albums import segment_album
 
 
 @pytest.fixture(scope="module")

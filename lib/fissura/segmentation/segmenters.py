@@ -11,7 +11,7 @@ from fissura.segmentation.interface import Segmenter
 
 @contextmanager
 def opened(weights: Path, model: Model | None = None, photos: int = 1) -> Iterator[Segmenter]:
-    """`model` has the settings that a user's own network needs. Threads may share it for `photos`."""
+    """For so many `photos`, from any threads. `model` has what a user's own network needs."""
     # A photo per thread beats sharing each, and overlaps the decoding and the writing.
     threads_each = max(threads() // photos, 1)
     if weights.is_dir():

@@ -43,7 +43,8 @@ def bottlenecks(heights: NDArray, sides: NDArray) -> NDArray:
         for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
             if not (0 <= v < rows and 0 <= u < columns) or parent[v * columns + u] < 0:
                 continue
-            if (other := _root(parent, v * columns + u)) != pixel:
+            other = _root(parent, v * columns + u)
+            if other != pixel:
                 same = own = theirs = 0.0
                 for side in range(1, held.shape[1]):
                     same += held[pixel, side] * held[other, side]
