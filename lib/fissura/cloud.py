@@ -24,6 +24,7 @@ class Cloud:
     doubtful: NDArray  # damage that the views do not bear out; it counts only as part of more
     good_views: NDArray  # (damage points, GOOD_VIEWS), the best first, then -1
     surface_count: int
+    sampled: int = 0  # as in the surface
 
 
 @dataclass(frozen=True, eq=False)

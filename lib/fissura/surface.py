@@ -20,3 +20,4 @@ class Surface:
     mesh: Mesh
     roughness: float  # how far the points may stand off the mesh
     uncertainty: float = 0.0  # how far the mesh may stand off the real surface
+    sampled: int = 0  # the last points only fill large triangles, and say nothing of the shape

@@ -105,3 +105,26 @@ def test_sensitivity_trades_misses_for_false_alarms(chance, expected):
     for shape, code in ((COURSE, CRACK), (shapely.Point(0, 0).buffer(0.08), SPALLING)):
         results = (found(COURSE, [shape] * 3, VIEWS, s, code, chance) for s in (0.1, 0.5, 0.9))
         assert [len(rows if code == CRACK else areas) for rows, areas in results] == expected
+
+
+LINE = shapely.LineString([(-0.3, 0), (0.3, 0)])
+
+
+def test_a_tie_hole_does_not_set_the_greatest_width():
+    holed = LINE | shapely.Point(0.1, 0).buffer(0.014)
+    (crack,) = found(holed, [holed] * 3)[0]
+    assert max(crack.mean_width_mm, crack.max_width_mm) < 3
+
+
+def test_a_crack_far_wider_than_its_label_is_measured():
+    wedge = shapely.Polygon([(-0.3, 0), (0.3, -0.019), (0.3, 0.019)])
+    (crack,) = found(wedge, [LINE] * 3)[0]
+    assert (crack.mean_width_mm, crack.max_width_mm) == pytest.approx((21, 39), rel=0.06)
+
+
+@pytest.mark.parametrize(("spacing", "measured"), [(0.05, True), (0.018, False)])
+def test_a_mesh_has_its_full_length_or_none(spacing, measured):
+    at = spacing * np.arange(-4, 5)
+    rows = [[(a, at[0]), (a, at[-1])] for a in at]
+    mesh = shapely.MultiLineString([*rows, *np.flip(rows, 2).tolist()])
+    assert lengths(mesh, [mesh] * 3) == [pytest.approx(mesh.length, rel=0.03) if measured else None]

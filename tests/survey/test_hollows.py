@@ -11,6 +11,8 @@ from fissura.survey.cluster import cluster
 from fissura.survey.hollows import without_flat_spalls
 from fissura.synthetic.points import filling, labelled
 
+NOWHERE = shapely.Polygon()
+
 
 @pytest.mark.parametrize(
     ("depth", "confidence", "spalls"), [(0, 0.7, 1), (0, 0.95, 2), (4, 0.55, 2)]
@@ -32,15 +34,19 @@ def test_only_a_doubtful_flat_spall_without_a_bar_is_dropped(depth, confidence, 
     assert [areas[part].kind for part in rebar.parts] == ["spalling", "corrosion"]
 
 
-def spall_on(place, marked, spacing=6):
+def spall_on(place, marked, spacing=6, unseen=NOWHERE, back=None, sampled=0):
     """`place` takes flat points (n, 3) to the damaged surface and its normals."""
     rng = np.random.default_rng(1)
-    flat = filling(rng, shapely.box(-400, -400, 400, 400), spacing)
+    flat = filling(rng, shapely.box(-400, -400, 400, 400) - unseen, spacing)
+    flat = np.r_[flat, flat] if back else flat
     cloud = labelled(flat, [(SPALLING, filling(rng, marked, 2))], 1)
     cloud.label[: len(flat)][shapely.contains_xy(marked, flat[:, :2])] = SPALLING
     points, normals = place(*cloud.points.T[:2])
     points[: len(flat)] += rng.normal(0, 0.3, flat.shape)
-    cloud = replace(cloud, points=points, normals=normals.astype(np.float32))
+    if back:
+        behind = slice(len(flat) // 2, len(flat))
+        points[behind, 2], normals[behind], cloud.label[behind] = -back, [0, 0, -1], 0
+    cloud = replace(cloud, points=points, normals=normals.astype(np.float32), sampled=sampled)
     (spall,) = outline_areas(cloud, cluster(cloud, Clustering()), Outline())
     return spall
 
@@ -53,9 +59,15 @@ def bowl(x, y, depth=30):
 DISC = shapely.Point(0, 0).buffer(120)
 
 
-def test_the_depth_and_the_volume_of_a_bowl():
-    spall = spall_on(bowl, DISC)
-    assert (spall.depth, spall.volume) == pytest.approx((30, DISC.area * 15), rel=0.04)
+@pytest.mark.parametrize(("depth", "back"), [(30, None), (5, None), (15, 35)])
+def test_the_depth_and_the_volume_of_a_bowl(depth, back):
+    spall = spall_on(lambda x, y: bowl(x, y, depth), DISC, back=back)
+    assert (spall.depth, spall.volume) == pytest.approx((depth, DISC.area * depth / 2), rel=0.05)
+
+
+@pytest.mark.parametrize("fault", [{"unseen": shapely.Point(0, 0).buffer(45)}, {"sampled": 10**6}])
+def test_a_hollow_without_measured_points_in_its_middle_has_no_depth(fault):
+    assert spall_on(bowl, DISC, **fault).depth is None
 
 
 def test_an_edge_that_is_broken_off():

@@ -63,6 +63,19 @@ TURN = np.linspace(0, 2, 200)
     ],
 )
 def test_the_main_direction(lines, expected):
-    crack = Defect("crack", np.arange(1), 1, lines)
-    assert direction_deg(crack, np.array([0, 0, 1])) == pytest.approx(expected, abs=0.5)
-    assert direction_deg(crack, None) is None
+    assert direction(lines, [0, 1, 0]) == pytest.approx(expected, abs=0.5)
+    assert direction(lines, [0, 1, 0], up=None) is None
+
+
+def direction(lines, normals, up=(0, 0, 1)):
+    cloud = labelled(np.empty((0, 3)), [(CRACK, np.concatenate(lines))], 1)
+    cloud.normals[:] = normals
+    return direction_deg(cloud, Defect("crack", np.arange(len(cloud.points)), 1, lines), up)
+
+
+@pytest.mark.parametrize("degrees", [30, 45, 60])
+def test_a_crack_keeps_its_direction_all_round_a_column(degrees):
+    turn = np.linspace(0, 6, 300)
+    outward = np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+    line = 300 * (outward + np.outer(turn / np.tan(np.radians(degrees)), [0, 0, 1]))
+    assert direction([line], outward) == pytest.approx(degrees, abs=0.5)

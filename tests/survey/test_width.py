@@ -34,6 +34,14 @@ def test_a_blurred_gap_on_a_sloping_surface(width, blur, shift, slope):
     assert profile_width((150 + slope * x) * (1 - 0.9 * cover)) == pytest.approx(width, abs=0.12)
 
 
+@pytest.mark.parametrize(("width", "inside"), [(5, 0.5), (5, 0.7), (10, 0.7)])
+def test_a_pale_crack_that_is_resolved(width, inside):
+    x = np.arange(41) - 20
+    cover = ndtr((x + width / 2) / 0.75) - ndtr((x - width / 2) / 0.75)
+    noise = np.random.default_rng(0).normal(0, 1, 41)
+    assert profile_width(150 * (1 - (1 - inside) * cover) + noise) == pytest.approx(width, abs=0.4)
+
+
 def test_real_profiles(data):
     profiles, pixel_mm, true_mm, _ = real_profiles(data)
     found = np.array([profile_width(profile) for profile in profiles])
@@ -77,7 +85,7 @@ def test_a_view_that_disagrees_or_is_coarse_does_not_count():
 
 def test_a_pore_goes_but_a_widening_stays():
     pore, widening = np.r_[[1.0] * 20, [5] * 6, [1] * 20], np.r_[[1.0] * 23, [3] * 23]
-    kept = without_pores(np.r_[pore, widening], np.full(92, 0.2), np.repeat([0, 1], 46), 20)
+    kept = without_pores(np.r_[pore, widening], np.full(92, 0.2), np.repeat([0, 1], 46), 20, 5)
     np.testing.assert_array_equal(kept, np.r_[np.where(pore > 1, np.nan, pore), widening])
 
 

@@ -49,6 +49,7 @@ def test_the_measures(project, made):
     assert max(mean["length_error"], mean["area_error"]) <= 0.03, mean
     assert max(mean["depth_error"], mean["volume_error"]) <= 0.1, mean
     assert mean["width_error_px"] <= 0.15, mean
+    assert mean["sigma_px"] < 0.4, mean
     assert min(mean["length_with_width"], mean["within_two_sigma"]) >= 0.9, mean
 
 

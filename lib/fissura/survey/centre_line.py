@@ -19,7 +19,7 @@ CUBES_PER_AREA = 1.3  # a surface at a slant cuts more cubes than its area holds
 NEIGHBOUR_STEPS = 2.3
 NODE_STEPS = 2  # between a centre line's vertices
 SPUR_STEPS = 5  # a shorter branch is only the band's thickness
-LOOP_NODES = 10  # a shorter loop is only a hole in the band
+LOOP_NODES = 6  # a shorter loop is only a hole in the band
 
 
 def _step(points: NDArray, pixel: float) -> float:

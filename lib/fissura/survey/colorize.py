@@ -97,4 +97,5 @@ def colorize(
         kept(doubtful),
         votes.good_views[confirmed - own],
         own,
+        surface.sampled,
     )

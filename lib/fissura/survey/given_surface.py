@@ -110,7 +110,7 @@ def mesh_surface(mesh: Mesh, pixel: float) -> Surface:
         extra = shape.sample_points_uniformly(wanted, use_triangle_normal=True)
         points = np.r_[points, np.asarray(extra.points) + points[0]]
         normals = np.r_[normals, np.asarray(extra.normals, np.float32)]
-    return Surface(points, normals, mesh, 0.0)
+    return Surface(points, normals, mesh, 0.0, sampled=len(points) - len(mesh.vertices))
 
 
 def import_surface(path: Path, model: pycolmap.Reconstruction) -> Surface:

@@ -18,7 +18,10 @@ MIN_RELIEF_PX = 1.5  # several times the noise of stereo
 MIN_POINTS = 20
 # Of the outline's area, the share that must lie within a spacing of a point.
 MIN_COVERED_SHARE = 0.85
+WIDEST_GAP = 2.5  # times that reach; a wider one may hide the deepest part
+BROAD_FLOOR_POINTS = 8
 MIN_DEPTH_TOLERANCES = 2
+MEASURABLE_TOLERANCES = 4  # a gently curved wall that passes for flat can sag by less
 EXTENDING_SHARE = 0.2  # of the labelled part's depth; less may be the wall's own unevenness
 MAX_GROWTH, MAX_DEEPENING = 1.5, 1.5  # beside the labelled part
 
@@ -47,14 +50,18 @@ def depth_and_volume(
         return None, None
     flat, depth, points = flat[within], np.maximum(depth[within], 0), points[within]
     # A lone point may be noise, so each counts no deeper than its deepest neighbour.
-    neighbours = KDTree(points).query(points, np.arange(2, 8))[1]
-    deepest = float(np.minimum(depth, depth[neighbours].max(1) + sound.tolerance).max())
+    apart, neighbours = KDTree(points).query(points, np.arange(2, 8))
+    depth = np.minimum(depth, depth[neighbours].max(1) + sound.tolerance)
+    # On a broad floor, the deepest of many points is mostly noise.
+    floor = depth[depth > depth.max() - sound.tolerance]
+    deepest = float(floor.mean() if len(floor) > BROAD_FLOOR_POINTS else floor.max())
     step = max(sound.spacing / 2, np.sqrt(shape.area) / 100)
-    lid = _grid(shape, step)
-    gaps = KDTree(flat).query(lid)[0]
+    lid, spacing = _grid(shape, step), max(sound.spacing, float(np.median(apart[:, 1])))
     # Below an edge, points unfold farther apart.
-    covered = gaps < (1.5 if isinstance(sound.surface, Plane) else 2.5) * sound.spacing
-    if deepest < MIN_DEPTH_TOLERANCES * sound.tolerance or covered.mean() < MIN_COVERED_SHARE:
+    reach = (1.5 if isinstance(sound.surface, Plane) else 2.5) * spacing
+    gaps = KDTree(flat).query(lid)[0] / reach
+    covered = np.mean(gaps < 1) > MIN_COVERED_SHARE and gaps.max() < WIDEST_GAP
+    if deepest < MEASURABLE_TOLERANCES * sound.tolerance or not covered:
         return None, None
 
     rim = shapely.get_coordinates(shapely.segmentize(shape, step))

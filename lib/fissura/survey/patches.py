@@ -36,13 +36,19 @@ class Patches:
     sound: SoundSurface
     settings: Outline
 
+    def _outward(self, members: NDArray, points: NDArray) -> NDArray:
+        """The members' normals, then those of the nearest for further `points`."""
+        if len(more := points[len(members) :]):
+            members = np.r_[members, members[KDTree(self.cloud.points[members]).query(more)[1]]]
+        return self.cloud.normals[members]
+
     def _outlined(
         self, kind: str, members: NDArray, more: NDArray, reference: Reference | None = None
     ) -> tuple[Defect, shapely.Geometry, Reference | None]:
         points = np.r_[self.cloud.points[members], more]
         pixel = float(np.median(self.cloud.pixel[members]))
         if self.settings.unfold and not reference:
-            reference = self.sound.reference(points, pixel)
+            reference = self.sound.reference(points, self._outward(members, points), pixel)
         surface: Unfolding
         stretch: float | None
         if reference:

@@ -13,6 +13,9 @@ INSIDE, INSIDE_WEIGHT = 0.09, 0.3  # the same for a crack's grey, as a share of 
 FLANK_BLURS = 3.8  # the surface beside the gap counts less and less, over this many blurs
 # The error on real profiles: a fixed part, and a share of the width.
 SIGMA_PX, SIGMA_SHARE = 0.2, 0.06
+# A valley this wide and pale is fitted again with its own grey. That wins if it errs much less,
+# and its floor is too wide for a blurred dark crack.
+PALE_PX, PALE_GREY, PALE_WEIGHT, PALE_GAIN, PALE_BLURS = 4, 0.3, 0.001, 0.25, 5
 ITERATIONS = 10
 BLUR_LIMITS_PX = (0.35, 4.0)
 
@@ -39,8 +42,8 @@ def sigma_px(width: NDArray, blur: NDArray) -> NDArray:
     return np.hypot(SIGMA_PX * np.sqrt(np.maximum(blur / BLUR_PX, 1)), SIGMA_SHARE * width)
 
 
-def _first_guess(profiles: NDArray, search: NDArray) -> tuple[NDArray, NDArray]:
-    """The place and the width of the deepest valley within `search` of the middle."""
+def _first_guess(profiles: NDArray, search: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The place, half-depth width and grey of the deepest valley within `search` of the middle."""
     x = np.arange(profiles.shape[1]) - (profiles.shape[1] - 1) / 2
     smooth = gaussian_filter1d(profiles, 0.6, axis=1)
     lowest = np.where(np.abs(x) <= search[:, None], smooth, np.inf).argmin(1)[:, None]
@@ -48,19 +51,13 @@ def _first_guess(profiles: NDArray, search: NDArray) -> tuple[NDArray, NDArray]:
     run = np.cumsum(smooth > (1 + floor) / 2, axis=1)
     valley = (run == np.take_along_axis(run, lowest, 1)) & (smooth <= (1 + floor) / 2)
     count = np.maximum(valley.sum(1), 1)
-    return (valley * x).sum(1) / count, np.maximum(count * (1 - floor[:, 0]), 0.3)
+    return (valley * x).sum(1) / count, count, floor[:, 0]
 
 
-def fit_gaps(profiles: NDArray, search: NDArray, blur: NDArray, blur_weight: float) -> Gaps:
-    """Least squares for a dark gap under Gaussian blur, in a surface whose grey may slope.
-
-    Blur spreads a thin crack's darkness but keeps its sum, so the width follows from the grey
-    inside, which only a wide crack shows. That grey and the blur are held near their usual values.
-    """
-    grey = profiles / np.maximum(np.median(profiles, axis=1, keepdims=True), 1)
-    x, ones = np.arange(grey.shape[1]) - (grey.shape[1] - 1) / 2, np.ones(len(grey))
-    values = np.c_[*_first_guess(grey, search), blur, INSIDE * ones, ones, 0 * ones]
-    expected, held = values.copy(), np.array([0, 0, blur_weight, INSIDE_WEIGHT, 0, 0])
+def _fitted(grey: NDArray, expected: NDArray, held: NDArray) -> tuple[NDArray, ...]:
+    """The six values, then each pixel's residual, weight and share of the surface's grey."""
+    x, blur = np.arange(grey.shape[1]) - (grey.shape[1] - 1) / 2, expected[:, 2]
+    values = expected.copy()
     for _ in range(ITERATIONS):
         centre, width, spread, inside, level, slope = values.T[..., None]
         away = x - centre
@@ -91,6 +88,31 @@ def fit_gaps(profiles: NDArray, search: NDArray, blur: NDArray, blur_weight: flo
         values += np.clip(change, -0.5 - 0.1 * width, 0.5 + 0.1 * width)
         low = [x[0], 0.05, BLUR_LIMITS_PX[0], 0, 0.05, -1]
         values = np.clip(values, low, [x[-1], len(x), BLUR_LIMITS_PX[1], 0.9, 20, 1])
+    return values, residual, weight, lit
+
+
+def fit_gaps(profiles: NDArray, search: NDArray, blur: NDArray, blur_weight: float) -> Gaps:
+    """Least squares for a dark gap under Gaussian blur, in a surface whose grey may slope.
+
+    Blur spreads a thin crack's darkness but keeps its sum, so the width follows from the grey
+    inside, which only a wide crack shows. That grey and the blur are held near their usual values.
+    """
+    grey = profiles / np.maximum(np.median(profiles, axis=1, keepdims=True), 1)
+    (place, breadth, floor), ones = _first_guess(grey, search), np.ones(len(grey))
+    start = np.c_[
+        place, np.maximum(breadth * (1 - floor), 0.3), blur, INSIDE * ones, ones, 0 * ones
+    ]
+    values, residual, weight, lit = fit = _fitted(
+        grey, start, np.array([0, 0, blur_weight, INSIDE_WEIGHT, 0, 0])
+    )
+
+    pale = np.flatnonzero((breadth >= PALE_PX) & (floor > PALE_GREY))
+    start[:, 1], start[:, 3] = breadth, floor
+    other = _fitted(grey[pale], start[pale], np.array([0, 0, PALE_WEIGHT, PALE_WEIGHT, 0, 0]))
+    errors = [np.sqrt((other[2] * each**2).sum(1)) for each in (other[1], residual[pale])]
+    better = (errors[0] < PALE_GAIN * errors[1]) & (other[0][:, 1] > PALE_BLURS * other[0][:, 2])
+    for own, theirs in zip(fit, other, strict=True):
+        own[pale[better]] = theirs[better]
     centre, width, spread, _, level, slope = values.T
     misfit = np.sqrt((weight * residual**2).sum(1) / weight.sum(1)) / level
     return Gaps(centre, width, spread, slope * (width + 4 * spread) / level, 1 - lit.min(1), misfit)

@@ -10,11 +10,12 @@ from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
 from fissura.cloud import Cloud, Defect, Widths
 from fissura.frame import Frame
-from fissura.polylines import distances_along, points_at
+from fissura.polylines import distances_along, points_at, resampled
 from fissura.register import Entry, WidthSample
 
 STRETCH_PX, LEAST_ALIGNMENT = 100, 0.2
 BLOT_PX, BLOT_SLENDERNESS = 30, 6
+MESH_BRANCHES, STRAY_SHARE = 8, 0.02
 MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
 
 
@@ -51,7 +52,7 @@ def _confidence(cloud: Cloud, defect: Defect) -> float:
     return float(np.mean(cloud.confidence[defect.members] * (1 - 0.5**witnesses)))
 
 
-def direction_deg(crack: Defect, up: NDArray | None) -> float | None:
+def direction_deg(cloud: Cloud, crack: Defect, up: NDArray | None) -> float | None:
     """The mean angle of its stretches from the vertical, or None if they have no main one.
 
     Angles are averaged as axes, on the unrolled surface, so that a zigzag or a bend round a column
@@ -63,22 +64,26 @@ def direction_deg(crack: Defect, up: NDArray | None) -> float | None:
     for line in crack.polylines:
         length = distances_along(line)[-1]
         count = max(round(length / (STRETCH_PX * crack.pixel)), 1)
-        chords = np.diff(points_at(line, np.linspace(0, length, count + 1)), axis=0)
-        level = chords - np.outer(chords @ up, up)
-        stretches.append((chords @ up, level))
-    rise = np.concatenate([rise for rise, _ in stretches])
-    level = np.concatenate([level for _, level in stretches])
-    # Left or right, along the main level direction.
-    run = np.linalg.norm(level, axis=1) * np.sign(level @ np.linalg.svd(level, False)[2][0])
+        knots = points_at(line, np.linspace(0, length, count + 1))
+        stretches.append((np.diff(knots, axis=0), (knots[1:] + knots[:-1]) / 2))
+    chords, middles = map(np.concatenate, zip(*stretches, strict=True))
+    normals = cloud.normals[crack.members[KDTree(cloud.points[crack.members]).query(middles)[1]]]
+    rise, leftward = chords @ up, (chords * np.cross(up, normals)).sum(1)
+    run = np.copysign(np.linalg.norm(np.cross(chords, up), axis=1), leftward)
     axes = (rise + 1j * run) ** 2 / np.maximum(np.hypot(rise, run), 1e-300)
     if abs(axes.sum()) <= LEAST_ALIGNMENT * np.abs(axes).sum():
         return None
     return float(abs(np.degrees(np.angle(axes.sum()))) / 2)
 
 
-def _is_blot(crack: Defect) -> bool:
-    """Cracks too close to tell apart merge into a patch, whose centre line measures nothing."""
+def _is_blot(cloud: Cloud, crack: Defect) -> bool:
+    """Cracks too close to tell apart merge into a patch, or a mesh that its lines leave much of."""
     length_px = crack.length / crack.pixel
+    if len(crack.polylines) >= MESH_BRANCHES:
+        firm = cloud.points[crack.members[~cloud.doubtful[crack.members]]]
+        away_px = KDTree(resampled(crack.polylines, crack.pixel)).query(firm)[0] / crack.pixel
+        if len(firm) and np.mean(away_px > 2 * np.median(away_px) + 2) > STRAY_SHARE:
+            return True
     return len(crack.members) > length_px * max(BLOT_PX, length_px / BLOT_SLENDERNESS)
 
 
@@ -151,14 +156,14 @@ def build_register(
                 depth_mm, volume_m3 = 1000 * defect.depth * metres, defect.volume * metres**3
                 entry = replace(entry, max_depth_mm=depth_mm, volume_m3=volume_m3)
             entries.append(entry)
-        elif _is_blot(defect):
+        elif _is_blot(cloud, defect):
             entries.append(entry)
         else:
             entry = replace(
                 entry,
                 length_m=length_m,
                 branches=len(defect.polylines),
-                direction_deg=direction_deg(defect, frame.up),
+                direction_deg=direction_deg(cloud, defect, frame.up),
             )
             entries.append(_with_widths(entry, widths[index - len(areas)], views, frame))
     return entries

@@ -16,6 +16,7 @@ from fissura.voxels import group_means, voxel_groups
 NEIGHBOURS, CUBE_PX = 40, 12
 SPOTS_ACROSS = 60
 FLAT_COSINE = 0.9  # a patch whose surroundings turn further from its PCA plane is bent
+BACK_COSINE = -0.5
 MIN_COSINE, MAX_FOLDED_SHARE = 0.35, 0.05
 SHAPE_CUBE_PX = 4  # a denser surface is averaged before depths are taken from it
 MARGIN_SPACINGS, MARGIN_SHARE, MAX_FIT_POINTS = 6, 0.2, 4000
@@ -71,19 +72,20 @@ class SoundSurface:
     def __init__(self, cloud: Cloud, pixel: float) -> None:
         labels = cloud.label[: cloud.surface_count]
         sound, seen = np.flatnonzero(labels == BACKGROUND), np.flatnonzero(labels != IGNORE)
+        seen = seen[seen < cloud.surface_count - cloud.sampled]
         cube = voxel_groups(cloud.points[sound], CUBE_PX * pixel)
         self._normals = group_means(cloud.normals[sound], cube)
         self._index = KDTree(group_means(cloud.points[sound], cube))
         self._seen = KDTree(cloud.points[seen], balanced_tree=False)
 
     def shape_near(self, points: NDArray, pixel: float, margin: float) -> NDArray:
-        """The surface's points round a patch, damaged or not."""
+        """The surface's measured points round a patch, damaged or not."""
         middle = points.mean(0)
         reach = np.linalg.norm(points - middle, axis=1).max() + margin
         near = self._seen.data[self._seen.query_ball_point(middle, reach, return_sorted=True)]
         return group_means(near, voxel_groups(near, SHAPE_CUBE_PX * pixel))
 
-    def _round(self, patch: NDArray) -> tuple[NDArray, float, float]:
+    def _round(self, patch: NDArray, outward: NDArray) -> tuple[NDArray, float, float]:
         """The sound points in a band round a patch, their spacing and their noise."""
         near = np.unique(self._index.query(patch[:: len(patch) // 200 + 1])[1])
         distances, own = self._index.query(self._index.data[near], np.arange(1, 10))
@@ -97,15 +99,20 @@ class SoundSurface:
         near = np.array(
             self._index.query_ball_point(middle, reach + margin, return_sorted=True), int
         )
-        gaps = KDTree(patch[:: len(patch) // 5000 + 1]).query(self._index.data[near])[0]
-        band = near[(gaps > spacing / 2) & (gaps < margin)]
+        some = np.s_[:: len(patch) // 5000 + 1]
+        gaps, beside = KDTree(patch[some]).query(
+            self._index.data[near], np.arange(min(len(patch), 12)) + 1
+        )
+        # The back of a thin member lies as near as the surface round the patch does.
+        facing = (unit(outward[some][beside].sum(1)) * self._normals[near]).sum(1) > BACK_COSINE
+        band = near[(gaps[:, 0] > spacing / 2) & (gaps[:, 0] < margin) & facing]
         return band[:: len(band) // MAX_FIT_POINTS + 1], spacing, float(noise)
 
-    def reference(self, patch: NDArray, pixel: float) -> Reference | None:
+    def reference(self, patch: NDArray, outward: NDArray, pixel: float) -> Reference | None:
         """A plane or an extrusion, or None where neither fits the surface round the patch."""
         if self._index.n < MIN_FIT_POINTS:
             return None
-        band, spacing, noise = self._round(patch)
+        band, spacing, noise = self._round(patch, outward)
         if len(band) < MIN_FIT_POINTS:
             return None
         points, normals = self._index.data[band], unit(self._normals[band])

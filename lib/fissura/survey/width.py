@@ -29,6 +29,9 @@ RECTANGLE_SIGMA_PX = 0.4
 STEP_WITHOUT_SCALE_PX = 20
 # A pore is at most about half as long as this, and much wider than its crack.
 PORE_WINDOW_MM, PORE_WINDOW_WITHOUT_SCALE_PX, PORE_FACTOR = 40, 80, 1.6
+PORE_WIDTHS = 2.5  # the window reaches at least so many of a sample's widths each way
+# A crack may be far wider than its label, as when that was drawn with a pen. Then it must be dark.
+WIDER_BANDS, WIDER_DEPTH = 8, 0.5
 
 
 def profile_width(grey: ArrayLike) -> float:
@@ -55,9 +58,9 @@ def _profiles(grey: NDArray, centres: NDArray, along: NDArray, reach: int) -> ND
 
 
 def _widths_px(
-    grey: NDArray, centres: NDArray, along: NDArray, bands: NDArray, estimator: str
+    grey: NDArray, centres: NDArray, along: NDArray, bands: NDArray, estimator: str, least: float
 ) -> NDArray:
-    """(2, n): widths and their deviations; NaN where no clear gap lies near the line."""
+    """(2, n): widths and their deviations; NaN without a clear gap, `least` deep, near the line."""
     out, blur = np.full((2, len(centres)), np.nan), np.full(len(centres), np.nan)
     search = bands / 2 + SLACK_PX
     reaches = np.clip(8 * np.ceil((1.5 * bands + SLACK_PX) / 8), MIN_REACH_PX, MAX_REACH_PX)
@@ -84,7 +87,7 @@ def _widths_px(
                 [rectangle_width(np.roll(*p)) for p in zip(profiles, -middle, strict=True)]
             )
             found = widths, np.maximum(found[1], RECTANGLE_SIGMA_PX)
-        good = gaps.depth > np.maximum(MIN_DEPTH, MIN_DEPTH_TO_MISFIT * gaps.misfit)
+        good = gaps.depth > np.maximum(least, MIN_DEPTH_TO_MISFIT * gaps.misfit)
         good &= np.abs(gaps.step) < MAX_STEP_TO_DEPTH * gaps.depth
         good &= (np.abs(gaps.centre) < search[own] + 1) & (gaps.width < profiles.shape[1] / 2)
         out[:, own] = np.where(good & (found[0] >= MIN_WIDTH_PX), found, np.nan)
@@ -101,8 +104,13 @@ def measure_in_view(grey: NDArray, view: View, at: Stations, estimator: str = "g
     pixels = np.abs(along[:, 0] * sideways[:, 1] - along[:, 1] * sideways[:, 0])
     out = np.full((3, len(centre)), np.nan)
     ok = np.isfinite(at.bands * pixels) & (pixels > 0)
-    found = _widths_px(grey, centre[ok], along[ok], (at.bands * pixels)[ok], estimator)
-    out[:, ok] = np.vstack([found, np.ones(ok.sum())]) / pixels[ok]
+    for wider, least in ((1, MIN_DEPTH), (WIDER_BANDS, WIDER_DEPTH)):
+        bands = wider * (at.bands * pixels)[ok]
+        found = _widths_px(grey, centre[ok], along[ok], bands, estimator, least)
+        if wider > 1:  # or it is another crack
+            found[:, ~(found[0] > (at.bands * pixels)[ok] + SLACK_PX)] = np.nan
+        out[:, ok] = np.vstack([found, np.ones(ok.sum())]) / pixels[ok]
+        ok &= np.isnan(out[0])
     return out
 
 
@@ -129,12 +137,18 @@ def combined(width: NDArray, sigma: NDArray, pixel: NDArray) -> tuple[NDArray, N
     return mean, np.sqrt((weight * sigma**2).sum(1) + scatter), np.nan_to_num(weight).argmax(1)
 
 
-def without_pores(width: NDArray, sigma: NDArray, polyline: NDArray, window: float) -> NDArray:
-    """`window` is in samples."""
-    half, usual = max(round(window / 2), 2), np.empty(len(width))
+def without_pores(
+    width: NDArray, sigma: NDArray, polyline: NDArray, window: float, step: float
+) -> NDArray:
+    """`window` is in samples, which are `step` apart. It grows for a pore too large for it."""
+    halves = np.fmax(max(round(window / 2), 2), np.ceil(PORE_WIDTHS * width / step)).astype(int)
+    usual = np.empty(len(width))
     for own in split_by(polyline):
-        padded = np.pad(width[own], half, constant_values=np.nan)
-        usual[own] = _median(sliding_window_view(padded, 2 * half + 1))
+        for half in np.unique(halves[own]):
+            windows = sliding_window_view(
+                np.pad(width[own], half, constant_values=np.nan), 2 * half + 1
+            )
+            usual[own[halves[own] == half]] = _median(windows[halves[own] == half])
     return np.where(width > np.maximum(PORE_FACTOR * usual, usual + 3 * sigma), np.nan, width)
 
 
@@ -174,7 +188,7 @@ def measure_widths(
 
     found = []
     starts = np.cumsum([len(at.points) for at in each])[:-1]
-    for at, own in zip(each, np.split(np.arange(len(width)), starts), strict=True):
-        kept = without_pores(width[own], sigma[own], at.polyline, window)
+    for at, step, own in zip(each, steps, np.split(np.arange(len(width)), starts), strict=True):
+        kept = without_pores(width[own], sigma[own], at.polyline, window, step)
         found.append(Widths(at.points, kept, sigma[own] + 0 * kept, view[own], at.polyline))
     return found
