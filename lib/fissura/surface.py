@@ -19,3 +19,5 @@ class Surface:
     normals: NDArray  # (n, 3) float32; only their axis counts, as given files point either way
     mesh: Mesh
     roughness: float  # how far the points may stand off the mesh
+    uncertainty: float = 0.0  # how far the mesh may stand off the real surface
+    sampled: int = 0  # the last points only fill large triangles, and say nothing of the shape

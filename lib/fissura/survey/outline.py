@@ -9,23 +9,10 @@ from alphashape import alphashape
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from fissura.survey.unfolding import Unfolding
+
 MAX_CELLS_ACROSS = 160  # bounds the points that alphashape, a Python loop, has to visit
 SMOOTHING_CELLS = 0.35  # the outline may cut corners by this much, which takes out the raster
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    origin: NDArray
-    axes: NDArray  # rows: the two main directions, then the normal
-
-    @classmethod
-    def through(cls, points: NDArray) -> "Plane":
-        origin = points.mean(0)
-        centred = points - origin
-        return cls(origin, np.linalg.eigh(centred.T @ centred)[1].T[::-1])
-
-    def flat(self, points: NDArray) -> NDArray:
-        return (points - self.origin) @ self.axes[:2].T
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +68,8 @@ def _alpha_shape(edge: NDArray, raster: Raster, inside: NDArray) -> shapely.Geom
     return shapely.transform(shape, lambda p: raster.low + p * raster.cell) if shape.area else hull
 
 
-def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geometry, NDArray]:
+def _shape(flat: NDArray, sound: NDArray, cell: float) -> tuple[shapely.Geometry, NDArray]:
     """The alpha shape of 2D points, and the indices of those on its edge."""
-    cell = max(radius / 2, max(np.ptp(axis) for axis in flat.T) / MAX_CELLS_ACROSS)
     raster = Raster.over(flat, cell, 3)
     covered = raster.covered(flat)
     edge = _edge_points(flat, raster, covered)
@@ -99,28 +85,30 @@ def _shape(flat: NDArray, sound: NDArray, radius: float) -> tuple[shapely.Geomet
         hole = (gaps == gap).astype(np.uint8)
         beside = _inner_cells(1 - hole, 1)[raster.cells(flat[edge])] == 0
         shape -= _alpha_shape(flat[edge[beside]], raster, hole)
-    return shape.simplify(SMOOTHING_CELLS * cell), edge
+    return shape, edge
 
 
 def outline(
-    points: NDArray, sound: NDArray, plane: Plane, radius: float
-) -> tuple[list[NDArray], float]:
-    """Closed 3D rings, and the area that they enclose in `plane`.
+    points: NDArray, sound: NDArray, plane: Unfolding, radius: float
+) -> tuple[list[NDArray], shapely.Geometry]:
+    """Closed 3D rings, and the shape that they enclose on the unfolded surface.
 
     `sound` are undamaged points nearby. `radius` is 1 / alpha: a bay narrower than twice this is
     bridged.
     """
     flat = plane.flat(points)
-    shape, edge = _shape(flat, plane.flat(sound), radius)
+    cell = max(radius / 2, max(np.ptp(axis) for axis in flat.T) / MAX_CELLS_ACROSS)
+    shape, edge = _shape(flat, plane.flat(sound), cell)
     if not shape.area:
         ends = flat[:, 0].argmin(), flat[:, 0].argmax()
-        return [points[[*ends, ends[0]]]], 0.0
+        return [points[[*ends, ends[0]]]], shape
     # The nearest edge point gives each vertex its place in 3D. Long sides get more vertices, so
     # that they follow the surface.
     index = KDTree(flat[edge])
     rings = []
-    for ring in shapely.get_rings(shapely.get_parts(shape)):
+    for ring in shapely.get_rings(shapely.get_parts(shape.simplify(SMOOTHING_CELLS * cell))):
         dense = shapely.get_coordinates(shapely.segmentize(ring, 2 * radius))
-        height = (points[edge[index.query(dense)[1]]] - plane.origin) @ plane.axes[2]
-        rings.append(plane.origin + np.c_[dense, height] @ plane.axes)
-    return rings, float(shape.area)
+        near = edge[index.query(dense)[1]]
+        level = np.zeros(len(dense))
+        rings.append(points[near] + plane.lifted(dense, level) - plane.lifted(flat[near], level))
+    return rings, shape
