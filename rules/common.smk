@@ -16,6 +16,7 @@ from fissura.classes import DEFECT_CLASSES
 from fissura.config import DEFAULT_MODEL
 from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
+from fissura.scan_config import METHODS
 from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
@@ -51,6 +52,8 @@ onstart:
     for name, scan in SETTINGS.scans.items():
         if not (scan.truth or scan.example):
             Path("results/scans", name, "evaluation.csv").unlink(missing_ok=True)
+        for method in set(METHODS) - set(scan.methods):
+            Path("results/scans", name, method, "mask.tif").unlink(missing_ok=True)
 
 
 onerror:

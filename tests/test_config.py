@@ -46,7 +46,8 @@ def test_a_mistake_is_named(survey, message):
         ({"parameters": {"sheet": {"rho": 2}}}, "parameters.sheet: rho"),
         ({"parameters": {"frangi": {"sigma_min": 9}}}, "above sigma_max"),
         ({"parameters": {"percolation": {"preselection": {"alpha": 0}}}}, "preselection.alpha"),
-        ({"models": {"unet": "mine"}}, "no unet named 'mine'"),
+        ({"models": {"unet": "mine"}}, "'methods' does not"),
+        ({"methods": "unet", "models": {"unet": "mine"}}, "no unet named 'mine'"),
     ],
 )
 def test_a_mistake_in_a_scan_is_named(scan, message):

@@ -53,7 +53,7 @@ scans:
 
     # Also sheet, frangi, template_matching, adaptive_morphology, minimal_paths, percolation and
     # random_forest:
-    # methods: [unet]
+    # methods: [random_forest]
 """
 
 

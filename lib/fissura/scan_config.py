@@ -179,7 +179,7 @@ class Scan(Section):
     voxel_mm: Annotated[tuple[Positive, Positive, Positive] | None, BeforeValidator(_per_axis)] = (
         None
     )
-    methods: Methods = ("unet",)
+    methods: Methods = ("random_forest",)
     crack_width: CrackWidth = 3
     optimize: Annotated[ObjectiveName, BeforeValidator(lower_case)] = "f1"
     parameters: dict[Method, dict[str, Any]] = {}
@@ -197,6 +197,10 @@ class Scan(Section):
             raise ValueError("give 'volume', a TIFF or a folder of slices, or else 'example'")
         if self.example and self.truth:
             raise ValueError("an example brings its own truth; remove 'truth'")
+        if unused := set(self.models) - set(self.methods):
+            raise ValueError(
+                f"'models' names a {min(unused)}, but 'methods' does not; add it there"
+            )
         for method in self.parameters:
             try:
                 self.parameters_of(method)

@@ -53,6 +53,18 @@ def test_a_share_of_nothing_is_unknown():
     np.testing.assert_equal(evaluate(nothing, nothing)[0].row(), (0, np.nan, np.nan, np.nan))
 
 
+@pytest.mark.parametrize("fill", [0, -32768])
+@pytest.mark.parametrize("where", ["corners", "first slice"])
+def test_padding_outside_the_field_becomes_air(fill, where):
+    z, y, x = np.indices((40, 64, 64))
+    away = np.hypot(y - 31.5, x - 31.5)
+    volume = np.random.default_rng(0).normal(21_000 - 1000 * (away > 24), 100).astype(np.int16)
+    outside = away > 32 if where == "corners" else z == 0
+    plain, padded = normalised(volume), normalised(np.where(outside, fill, volume))
+    assert np.abs(padded.astype(int) - plain)[~outside].max() < 0.25 * SPREAD
+    assert abs(padded[outside].mean() - plain[away > 24].mean()) < 0.25 * SPREAD
+
+
 @pytest.mark.parametrize("air_columns", [0, 20, 50])
 def test_air_and_steel_do_not_move_the_material(air_columns):
     volume = np.random.default_rng(0).normal(2000, 150, (40, 64, 64))

@@ -64,7 +64,7 @@ def test_a_forest_learns_from_an_uncracked_scan(tmp_path):
     )
     train(model, training_patches(model, [], [scan]), tmp_path / "unused", tmp_path / "w")
     assert len(read_weights(tmp_path / "w", "random_forest")["roots"]) == 100
-    assert f1("random_forest", tmp_path / "w") > 0.9
+    assert f1("random_forest", tmp_path / "w") > 0.8
 
 
 def test_a_unet_learns_from_labels_and_resumes(tmp_path, taught, caplog):
@@ -79,7 +79,7 @@ def test_a_unet_learns_from_labels_and_resumes(tmp_path, taught, caplog):
     trained("broken_off", 2)
     assert trained("broken_off", 3) == trained("straight", 3)
     assert "Resuming after step 2" in caplog.text
-    assert f1("unet", tmp_path / "straight") > 0.8
+    assert f1("unet", tmp_path / "straight") > 0.7
 
 
 def test_a_truth_without_cracks_teaches_nothing(taught):

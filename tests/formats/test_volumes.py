@@ -51,6 +51,13 @@ def test_slices_follow_their_numbers_and_strays_are_left_out(tmp_path, name):
     np.testing.assert_array_equal(read(tmp_path), VOLUME)
 
 
+def test_screenshots_do_not_pass_for_the_scan(tmp_path):
+    (tmp_path / "slices").mkdir()
+    folder_of(tmp_path / "slices", planes=np.tile(VOLUME, (4, 1, 1)))
+    with pytest.raises(InputError, match="several series"):
+        read(folder_of(tmp_path, "screenshot{}.png", VOLUME[:2]))
+
+
 def test_slices_of_sixteen_bits_keep_them(tmp_path):
     deep = VOLUME.astype(np.uint16) * 300
     np.testing.assert_array_equal(read(folder_of(tmp_path, planes=deep)), deep)

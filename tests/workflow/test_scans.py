@@ -109,7 +109,9 @@ def test_a_new_project_from_a_folder_of_constant_slices(tmp_path):
     subprocess.run([sys.executable, "-c", command, *arguments], check=True)
     succeeded(snakemake(tmp_path / "lab"))
     results = tmp_path / "lab/results/scans/scan"
-    np.testing.assert_array_equal(tifffile.imread(results / "unet/mask.tif"), np.zeros((5, 20, 30)))
+    np.testing.assert_array_equal(
+        tifffile.imread(results / "random_forest/mask.tif"), np.zeros((5, 20, 30))
+    )
     assert "the same grey value" in (results / "report.html").read_text()
     assert not (results / "evaluation.csv").exists()
 
@@ -120,7 +122,7 @@ def test_a_new_project_from_a_folder_of_constant_slices(tmp_path):
         (VOLUME, TRUTH[1:], r"truth.tif has the shape \(63, 60, 50\)"),
         (VOLUME[0], TRUTH[0], "core.tif is a single slice"),
         (np.where(TRUTH, np.nan, VOLUME), TRUTH, r"core.tif, slice \d+, holds NaN"),
-        (VOLUME, ~TRUTH, "truth.tif marks 9.% .* inverted"),
+        (VOLUME, ~TRUTH, "truth.tif marks 88% .* inverted"),
     ],
 )
 def test_bad_input_is_named(tmp_path, volume, truth, message):

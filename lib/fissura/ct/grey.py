@@ -5,7 +5,7 @@ LEVEL of these, and parameters in grey levels are in the paper's.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numba
 import numpy as np
@@ -15,6 +15,7 @@ from fissura.parallel import mapped
 
 MATERIAL, SPREAD, LEVEL = 160, 16, 7.0
 AIR_SPREADS = 8  # air lies no farther below the material, however little noise there is
+AIR_DEVIATIONS = 4.5  # the material's own noise does not reach so far
 SAMPLES, SAMPLED_SLICES = 200_000, 64
 # Off any simple fraction, so that no grey value of an integer volume lies on the split.
 SPLIT = 0.49831
@@ -26,6 +27,7 @@ class GreyScale:
 
     material: float
     spread: float
+    padding: tuple[float, float] | None = None  # a value that was never measured, and air's
 
     @classmethod
     def of(cls, samples: NDArray) -> "GreyScale":
@@ -44,6 +46,8 @@ class GreyScale:
         grey = np.empty(values.shape, np.uint8)
         if not values.dtype.isnative or values.dtype.char in "eg?":
             values = values.astype(np.float64)
+        if self.padding:
+            values = np.where(values == self.padding[0], self.padding[1], values)
         _rescale(values.ravel(), self.material, SPREAD / self.spread, grey.ravel())
         return grey
 
@@ -60,8 +64,23 @@ def grey_scale(plane: Callable[[int], NDArray], shape: tuple[int, ...]) -> GreyS
     step = max(len(slices) * shape[1] * shape[2] // SAMPLES, 1)
     while np.gcd(step, shape[2]) > 1:  # or only some columns would be seen
         step += 1
-    samples = mapped(lambda z: plane(z).ravel()[z * 7919 % step :: step].copy(), slices, "Samples")
-    return GreyScale.of(np.concatenate(list(samples)))
+
+    def sampled(z: int) -> tuple[NDArray, NDArray]:
+        own = plane(z)
+        return own.ravel()[z * 7919 % step :: step].copy(), own[[0, 0, -1, -1], [0, -1, 0, -1]]
+
+    samples, corners = zip(*mapped(sampled, slices, "Samples"), strict=True)
+    values = np.concatenate(samples)
+    lowest, rest = values.min(), values[values > values.min()]
+    padded = (np.array(corners) == lowest).all() or any((s == lowest).all() for s in samples)
+    if not (padded and len(rest) and rest.min() < np.median(rest) < rest.max()):
+        return GreyScale.of(values)
+    # Reconstructions fill what lies outside their field, far below the air.
+    scale, darkest = GreyScale.of(rest), float(np.quantile(rest, 0.001))
+    if scale.material - darkest < AIR_DEVIATIONS * scale.spread:
+        return scale
+    air = np.median(rest[rest < darkest + SPLIT * (scale.material - darkest)])
+    return replace(scale, padding=(float(lowest), float(air)))
 
 
 def normalised(volume: NDArray) -> NDArray:

@@ -9,6 +9,7 @@ from fissura.errors import InputError
 from fissura.formats.folders import files_in
 
 SLICE_SUFFIXES = (".tif", ".tiff", ".png", ".bmp")
+FEW = 5  # a series with a deeper one so many times as long may be only screenshots
 NUMBER = re.compile(r"\d+")
 
 
@@ -19,7 +20,8 @@ def find_slices(folder: Path) -> list[Path]:
         if name.suffix.lower() in SLICE_SUFFIXES:
             series[name.parent, NUMBER.sub("#", name.stem.lower())].append(folder / name)
     found = [paths for paths in series.values() if len(paths) > 1]
-    found = [paths for paths in found if len(paths[0].parts) == min(len(p[0].parts) for p in found)]
+    top = min(found, key=lambda paths: len(paths[0].parts), default=[])
+    found = [p for p in found if len(p[0].parts) == len(top[0].parts) or len(p) > FEW * len(top)]
     if not found:
         raise InputError(
             f"{folder} holds no series of slices. Give the folder that holds them, as "

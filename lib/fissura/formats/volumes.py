@@ -83,7 +83,11 @@ def _read_slice(path: Path) -> NDArray:
 def _folder(path: Path) -> VolumeFile:
     files = find_slices(path)
     shape = (len(files), *_grey(_read_slice(files[0]), files[0]).shape)
-    return VolumeFile(path, shape, None, lambda i: _read_slice(files[i]), lambda i: str(files[i]))
+    size = None
+    if files[0].suffix.lower().startswith(".tif"):
+        with TiffFile(files[0]) as tiff:
+            size = _voxel_size(tiff)
+    return VolumeFile(path, shape, size, lambda i: _read_slice(files[i]), lambda i: str(files[i]))
 
 
 def _voxel_size(tiff: TiffFile) -> VoxelSize | None:

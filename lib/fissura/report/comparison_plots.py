@@ -84,7 +84,9 @@ def run_times(outcomes: list[Outcome]) -> str:
         places = np.arange(len(own)) + 0.27 * (k - (len(widths) - 1) / 2)
         seconds = [outcome.seconds("f1") for outcome in own]
         axes.bar_label(
-            axes.bar(places, seconds, 0.25, color=colour, label=f"Width {width}"), fmt="%.2g"
+            axes.bar(places, seconds, 0.25, color=colour, label=f"Width {width}"),
+            fmt="%.2g",
+            fontsize=7,
         )
     axes.set_xticks(range(len(own)), [SHORT[outcome.method] for outcome in own])
     axes.set(yscale="log", ylabel="Seconds per volume")
