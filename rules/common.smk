@@ -16,6 +16,7 @@ from fissura.classes import DEFECT_CLASSES
 from fissura.errors import InputError
 from fissura.formats.folders import files_in, find_photos
 from fissura.model_config import DEFAULT_MODEL, NNUNET_ENVIRONMENT
+from fissura.scan_config import METHODS
 from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
@@ -53,6 +54,8 @@ onstart:
     for name, scan in SETTINGS.scans.items():
         if not (scan.truth or scan.example):
             Path("results/scans", name, "evaluation.csv").unlink(missing_ok=True)
+        for method in set(METHODS) - set(scan.methods):
+            Path("results/scans", name, method, "mask.tif").unlink(missing_ok=True)
 
 
 onerror:
