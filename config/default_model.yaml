@@ -1,7 +1,6 @@
 # The recipe of the shipped weights. docs/models.md credits each source and gives the command.
 models:
-  # Without one whole source, and without the photos that inference's constants were chosen on.
-  first:
+  shipped:
     data: labelled_photos
     start: imagenet
     steps: 16000
@@ -9,28 +8,12 @@ models:
     generated_share: 0.33
     held_out_share: 0.25
     sources:
-      crspee-spalling: &crspee {classes: [spalling], weight: 1.7, zoom: [0.3, 2.0]}
-      masonry-dais: &masonry
-        {classes: [crack], weight: 0.5, zoom: [0.6, 1.6], backdrop: true, group: '.*_'}
+      crspee-spalling: {classes: [spalling], weight: 1.7, zoom: [0.3, 2.0]}
+      masonry-dais: {classes: [crack], weight: 0.5, zoom: [0.6, 1.6], backdrop: true, group: '.*_'}
       mdmcs: {held_out: '.*'}
-      rf-crack: &rf-crack {classes: [crack], weight: 1.2, zoom: [0.28, 2.5]}
-      rf-spalling-rebar: &rebar
+      rf-crack: {classes: [crack], weight: 1.2, zoom: [0.28, 2.5]}
+      rf-spalling-rebar:
         {classes: [], classes_where_drawn: [spalling], weight: 1.9, zoom: [0.45, 2.5]}
-      sdnet2018-negatives: &sdnet
+      sdnet2018-negatives:
         {classes: [crack, spalling], weight: 0.6, zoom: [0.6, 1.8], backdrop: true, group: '.*-'}
       uav75: {classes: [crack], weight: 1.2, zoom: [0.75, 1.8], held_out: 'val_|.*[48][a-z]?$'}
-  shipped:
-    data: labelled_photos
-    start: first
-    steps: 4000
-    learning_rate: 0.001
-    generated_share: 0.3
-    seed: 1
-    sources:
-      crspee-spalling: *crspee
-      masonry-dais: *masonry
-      mdmcs: {weight: 0.9, zoom: [0.3, 1.8]}
-      rf-crack: *rf-crack
-      rf-spalling-rebar: *rebar
-      sdnet2018-negatives: *sdnet
-      uav75: {classes: [crack], weight: 1.2, zoom: [0.75, 1.8], held_out: val_}

@@ -17,8 +17,9 @@ from fissura.segmentation.loss import partial_loss, with_slack
 from fissura.segmentation.network import CONTEXT_STRIDE, REACH_PX, STRIDE, Network
 
 TILE_PX = 512  # its features stay in the cache
-COARSE = 3  # a second pass at this fraction of the size sees large spalls whole
-COARSE_SHARE = 0.5
+# Areas are sought at the full size, a half, a quarter and so on, while both sides are this long.
+SMALLEST_PX, PASSES = 100, 5
+AREA_GAIN = 1.25  # the loss makes the network shy of spalls; chosen on photos kept out of training
 
 
 def _spans(size: int, tile_px: int) -> list[tuple[slice, slice, slice]]:
@@ -66,6 +67,17 @@ def _one_scale(network: Network, pixels: NDArray, tile_px: int) -> NDArray:
     return dense.numpy()[:, :height, :width]
 
 
+def _mean(maps: list[NDArray], gain: float) -> NDArray:
+    """Of 8-bit maps of falling size, at the size of the first."""
+    mean = maps[-1]
+    for count, finer in enumerate(maps[-2::-1], 2):
+        factor = (gain if finer is maps[0] else 1) / count
+        mean = cv2.addWeighted(
+            finer, factor, cv2.resize(mean, finer.shape[::-1]), factor * (count - 1), 0
+        )
+    return mean
+
+
 class Default(Network):
     # A network that has only seen small crops leans on their borders, and fails inside a photo.
     later_crops = ((1, 608), (4, 256))
@@ -77,17 +89,22 @@ class Default(Network):
 
     @torch.inference_mode()
     def predict(self, pixels: NDArray) -> NDArray:
-        """Cracks come from full resolution, areas from both passes."""
-        size = pixels.shape[1::-1]
-        dense = _one_scale(self, pixels, TILE_PX)
-        small = cv2.resize(
-            pixels, [-(-side // COARSE) for side in size], interpolation=cv2.INTER_AREA
-        )
-        coarse = _one_scale(self, small, TILE_PX)
+        """Cracks come from the full size, and corrosion from the first two passes.
+
+        A spall must show in the three finest passes together, or in the three coarsest.
+        """
+        passes = [_one_scale(self, pixels, TILE_PX)]
+        while len(passes) < PASSES and min(pixels.shape[:2]) >= 2 * SMALLEST_PX:
+            half = [side // 2 for side in pixels.shape[1::-1]]
+            pixels = cv2.resize(pixels, half, interpolation=cv2.INTER_AREA)
+            passes.append(_one_scale(self, pixels, TILE_PX))
+        dense, spalls = passes[0], [each[SPALLING] for each in passes]
+        size = dense.shape[:0:-1]
+        spall = _mean(spalls[:3], AREA_GAIN)
+        if len(passes) > 3:
+            spall = np.maximum(spall, cv2.resize(_mean(spalls[-3:], 1), size))
         room = CERTAIN - dense[CRACK]
-        for code in (SPALLING, CORROSION):
-            wide = cv2.resize(coarse[code], size)
-            mixed = cv2.addWeighted(dense[code], 1 - COARSE_SHARE, wide, COARSE_SHARE, 0)
-            room -= np.minimum(mixed, room, out=dense[code])
+        room -= np.minimum(_mean([p[CORROSION] for p in passes[:2]], 1), room, out=dense[CORROSION])
+        room -= np.minimum(spall, room, out=dense[SPALLING])
         dense[0] = room
         return dense
