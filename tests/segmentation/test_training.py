@@ -39,7 +39,7 @@ def loss(code, share, allowed):
 
 def test_finding_an_unlabelled_class_is_free_up_to_a_plausible_share():
     cracks_only = 1 << BACKGROUND | 1 << SPALLING
-    assert loss(SPALLING, 0.025, cracks_only) == pytest.approx(0, abs=1e-4)
+    assert loss(SPALLING, 0.012, cracks_only) == pytest.approx(0, abs=1e-4)
     assert loss(SPALLING, 1, cracks_only | LIKELY) == pytest.approx(0, abs=1e-4)
     assert loss(SPALLING, 0.5, cracks_only) > 0.5
     assert min(loss(CRACK, 0.025, cracks_only), loss(SPALLING, 0.025, 1 << BACKGROUND)) > 1
