@@ -1,6 +1,7 @@
 """Template matching: the best normalised cross-correlation with a dark plate, over directions."""
 
 import math
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -12,10 +13,12 @@ from fissura.ct.hessian import eigenvalues, gaussian, radius, reach, smoothed
 from fissura.ct.sphere import frames
 from fissura.scan_config import TemplateMatching
 
-BATCH = 192
-# With `skip`, two cheaper tests come first. Where a plate correlates at C, the curvature and the
+BATCH_VALUES = 100_000
+# With `skip`, two cheaper tests come first. Where a plate correlates at C, the curvature and a rough
 # covariance with the plate exceed these, times C, times a rough local deviation.
 LEAST_CURVATURE, LEAST_COVARIANCE = 0.135, 0.85
+COARSE_SIGMA = 0.65  # of the volume and the templates, which then need only every second voxel
+COARSE_LOSS = 0.6  # over the plate's thickness, about the share of a covariance that this takes
 LEAST_CURVED_PLATE = 3  # thinner plates also match beside a crack, where nothing is curved
 
 
@@ -43,20 +46,50 @@ def _gather(
             sums[i, k], squares[i, k] = np.int32(a + b), np.int32(a * a + b * b)
 
 
+def _at(
+    grey: NDArray, chosen: NDArray, offsets: NDArray, judge: Callable[[NDArray, NDArray], NDArray]
+) -> NDArray:
+    """`judge`'s value of the sums and squares round each chosen voxel of a tile."""
+    places = flat_places(chosen, (len(grey) - len(chosen)) // 2)
+    size = BATCH_VALUES // len(offsets) + 1
+    out, gathered = np.empty(len(places)), np.empty((2, size, len(offsets)), np.float32)
+    for start in range(0, len(places), size):
+        batch = places[start : start + size]
+        _gather(grey.ravel(), batch, offsets @ grey.strides, *gathered)
+        out[start : start + size] = judge(*gathered[:, : len(batch)])
+    return out
+
+
 def _deviation(grey: NDArray, sigma: float, halo: int) -> NDArray:
     near = trimmed(grey, halo - radius(sigma)).astype(np.float32)
     return np.sqrt(np.abs(gaussian(near * near, sigma) - gaussian(near, sigma) ** 2))
 
 
+def _coarse(offsets: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """Even offsets, and the templates' `weights` shared out among them."""
+    even = offsets[:, None] // 2 * 2 + 2 * np.argwhere(np.ones((2, 2, 2)))
+    even = np.unique(even.reshape(-1, 3), axis=0)
+    shares = np.maximum(1 - np.abs(even[:, None] - offsets) / 2, 0).prod(2)
+    return even[shares.any(1)], shares[shares.any(1)] @ weights
+
+
 def detector(p: TemplateMatching) -> Detector:
     offsets, covered, plate = templates(p)
-    narrow, wide = p.c / 2, (p.b + p.c / 2) / 2
-    halo = max(int(offsets.max()), reach(narrow), radius(wide))
+    narrow, wide, thick = p.c / 2, (p.b + p.c / 2) / 2, p.c >= LEAST_CURVED_PLATE
     count, dark, half = covered.sum(1), plate.sum(1), len(offsets) // 2
     standard = (dark * covered.T - count * plate.T) / (count * np.sqrt(dark * (count - dark)))
-    covered, plate, standard = (
-        each[:half].astype(np.float32, order="C") for each in (covered.T, plate.T, standard)
+    few, standard = (
+        _coarse(offsets, standard / (1 - COARSE_LOSS / p.c)) if thick else (offsets, standard)
     )
+    blur = COARSE_SIGMA if thick else 0
+    halo = max(int(few.max()) + radius(blur), reach(narrow), radius(wide))
+    covered, plate, standard = (
+        each[: len(each) // 2].astype(np.float32, order="C")
+        for each in (covered.T, plate.T, standard)
+    )
+
+    def covariance(sums: NDArray, _: NDArray) -> NDArray:
+        return (standard.T @ sums.T).max(0)
 
     def correlation(sums: NDArray, squares: NDArray) -> NDArray:
         total, in_plate = (sums @ covered).astype(float), sums @ plate
@@ -64,21 +97,18 @@ def detector(p: TemplateMatching) -> Detector:
         return ((dark * total - count * in_plate) / np.sqrt(np.maximum(spread, 1))).max(1)
 
     def respond(grey: NDArray) -> NDArray:
-        bar = p.threshold * _deviation(grey, wide, halo)
-        curvature = eigenvalues(smoothed(grey, narrow, halo), narrow)[2]
-        chosen = (curvature > LEAST_CURVATURE * bar) | (not p.skip or p.c < LEAST_CURVED_PLATE)
-        places, steps, bars = flat_places(chosen, halo), offsets[:half] @ grey.strides, bar[chosen]
-        best, gathered = np.zeros(len(places)), np.empty((2, BATCH, half), np.float32)
-        for start in range(0, len(places), BATCH):
-            batch = np.arange(start, min(start + BATCH, len(places)))
-            _gather(grey.ravel(), places[batch], steps, *gathered)
-            kept = batch - start
-            if p.skip:
-                covariance = (gathered[0, : len(batch)] @ standard).max(1)
-                kept = kept[covariance > LEAST_COVARIANCE * bars[batch]]
-            best[start + kept] = correlation(*gathered[:, kept])
+        chosen = np.ones(trimmed(grey, halo).shape, bool)
+        if p.skip:
+            bar = p.threshold * _deviation(grey, wide, halo)
+            if thick:
+                chosen = (
+                    eigenvalues(smoothed(grey, narrow, halo), narrow)[2] > LEAST_CURVATURE * bar
+                )
+            soft = (gaussian(grey, blur) + 0.5).astype(np.uint8)
+            rough = _at(soft, chosen, few[: len(few) // 2], covariance)
+            chosen[chosen] = rough > LEAST_COVARIANCE * bar[chosen]
         response = np.zeros(chosen.shape, np.float32)
-        response[chosen] = best
+        response[chosen] = _at(grey, chosen, offsets[:half], correlation)
         return response
 
     return Detector(respond, p.threshold, halo)
