@@ -14,8 +14,8 @@ from fissura.ct.sphere import frames
 from fissura.scan_config import TemplateMatching
 
 BATCH_VALUES = 100_000
-# With `skip`, two cheaper tests come first. Where a plate correlates at C, the curvature and a rough
-# covariance with the plate exceed these, times C, times a rough local deviation.
+# With `skip`, two cheaper tests come first. Where a plate correlates at C, the curvature and a
+# rough covariance with the plate exceed these, times C, times a rough local deviation.
 LEAST_CURVATURE, LEAST_COVARIANCE = 0.135, 0.85
 COARSE_SIGMA = 0.65  # of the volume and the templates, which then need only every second voxel
 COARSE_LOSS = 0.6  # over the plate's thickness, about the share of a covariance that this takes
