@@ -47,7 +47,7 @@ def _command(settings: NnUnet, *arguments: object) -> list[str]:
 
 
 def _environment(**folders: Path) -> dict[str, str]:
-    counts = {"nnUNet_def_n_proc": threads(), "nnUNet_n_proc_DA": threads() - 1}
+    counts = {"nnUNet_def_n_proc": threads(), "nnUNet_n_proc_DA": threads()}
     named = {f"nnUNet_{name}": path.absolute() for name, path in folders.items()}
     return {**os.environ, **{key: str(value) for key, value in (counts | named).items()}}
 

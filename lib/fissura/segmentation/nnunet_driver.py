@@ -33,6 +33,7 @@ def plan(size: str) -> None:
 def train(fold: str, steps: str) -> None:
     from nnunetv2.run.run_training import get_trainer_from_args, maybe_load_checkpoint
 
+    os.environ["nnUNet_n_proc_DA"] = str(torch.get_num_threads() // 2)  # noqa: SIM112
     trainer = get_trainer_from_args(str(DATASET), CONFIGURATION, int(fold), device=DEVICE)
     per_epoch = min(STEPS_PER_EPOCH, math.ceil(int(steps) / LEAST_EPOCHS))
     trainer.num_epochs, trainer.save_every = math.ceil(int(steps) / per_epoch), 1
