@@ -65,7 +65,7 @@ def image_model(scratch: Path) -> Iterator[Row]:
         per_pixel = timed(Peer().eval(), patch, repeats=PEER_PATCHES)[0] / PATCH_PX**2
     peer, texture = (
         "nnU-Net's 2D shape, one pass, scaled from its patches",
-        pier(SEED).scene.texture,
+        pier(SEED).texture,
     )
     without_bfloat16 = "import torch; torch.cpu._is_avx512_bf16_supported = lambda: False"
     for size, first in (((1632, 1224), ""), ((6000, 4000), ""), ((6000, 4000), without_bfloat16)):

@@ -52,6 +52,15 @@ def test_blank_photos_of_any_size_are_sound(shape):
     assert not labels.any()
 
 
+def test_only_a_piece_without_enough_sure_pixels_is_halved():
+    maps = np.zeros((2, 30, 200), np.uint8)
+    maps[0, 5], maps[1, 5, :120], maps[0, 20], maps[1, 20, :80] = 140, 100, 140, 100
+    expected = maps.copy()
+    expected[:, 20] //= 2
+    default.halve_unsure(maps, 127, 220)
+    np.testing.assert_array_equal(maps, expected)
+
+
 def test_a_pickle_is_refused_unread(tmp_path):
     class Payload:
         def __reduce__(self):

@@ -1,5 +1,6 @@
 """The default model: its loss, and class probabilities for a whole photo."""
 
+from functools import reduce
 from itertools import product
 from types import EllipsisType
 
@@ -20,6 +21,8 @@ TILE_PX = 512  # its features stay in the cache
 # Areas are sought at the full size, a half, a quarter and so on, while both sides are this long.
 SMALLEST_PX, PASSES = 100, 5
 AREA_GAIN = 1.25  # the loss makes the network shy of spalls; chosen on photos kept out of training
+# A piece reaches down to the first probability, and needs SURE_PX pixels above the second. Of 255.
+CRACK_LEVELS, AREA_LEVELS, SURE_PX = (76, 204), (127, 220), 100
 
 
 def _spans(size: int, tile_px: int) -> list[tuple[slice, slice, slice]]:
@@ -78,6 +81,18 @@ def _mean(maps: list[NDArray], gain: float) -> NDArray:
     return mean
 
 
+def halve_unsure(maps: NDArray, joined: int, sure: int) -> None:
+    """In place, for some classes (n, H, W) together. A higher sensitivity still finds them."""
+    total = reduce(cv2.add, maps)
+    marked = (total > joined).view(np.uint8)
+    places = np.flatnonzero(marked)
+    count, pieces = cv2.connectedComponents(marked)
+    piece = pieces.ravel()[places]
+    unsure = np.bincount(piece[total.ravel()[places] > sure], minlength=count) < SURE_PX
+    rows, columns = np.divmod(places[unsure[piece]], total.shape[1])
+    maps[:, rows, columns] //= 2
+
+
 class Default(Network):
     # A network that has only seen small crops leans on their borders, and fails inside a photo.
     later_crops = ((1, 608), (4, 256))
@@ -105,6 +120,8 @@ class Default(Network):
             spall = np.maximum(spall, cv2.resize(_mean(spalls[-3:], 1), size))
         room = CERTAIN - dense[CRACK]
         room -= np.minimum(_mean([p[CORROSION] for p in passes[:2]], 1), room, out=dense[CORROSION])
-        room -= np.minimum(spall, room, out=dense[SPALLING])
-        dense[0] = room
+        np.minimum(spall, room, out=dense[SPALLING])
+        halve_unsure(dense[CRACK : CRACK + 1], *CRACK_LEVELS)
+        halve_unsure(dense[SPALLING:], *AREA_LEVELS)
+        dense[0] = CERTAIN - dense[CRACK] - dense[SPALLING] - dense[CORROSION]
         return dense
