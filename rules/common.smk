@@ -70,7 +70,16 @@ def code(rule_name):
 def surveys_with(key, given=True):
     """A pattern for the surveys that set `key`, or that do not: an input replaces a rule."""
     names = [name for name, survey in SURVEYS.items() if bool(getattr(survey, key)) == given]
+    return one_of(names)
+
+
+def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def trained(nnunet):
+    """So that no rule makes again the weights that a user gives."""
+    return one_of(name for name in SETTINGS.trained_models if MODELS[name].is_nnunet == nnunet)
 
 
 def setting(key):
@@ -120,6 +129,14 @@ def model_settings(name):
 def environment_of(name):
     model = MODELS.get(name)
     return str(NNUNET_ENVIRONMENT) if model and model.is_nnunet and not model.nnunet.python else []
+
+
+def compared_models():
+    try:
+        SETTINGS.check_compared_splits()
+    except InputError as error:
+        sys.exit(f"{MISTAKE}{error}")
+    return SETTINGS.compared_models
 
 
 def start_of(wildcards):

@@ -70,9 +70,9 @@ rule evaluate_model:
 rule write_model_comparison:
     """The scores on held-out photos, and the photo paper's Table 2 for each survey with truth."""
     input:
-        scores=expand(
+        scores=lambda wildcards: expand(
             rules.score_compared_model.output.rows,
-            model=SETTINGS.compared_models if HOLDING_OUT else [],
+            model=compared_models() if HOLDING_OUT else [],
         ),
         evaluations=expand(
             rules.evaluate_model.output,

@@ -7,6 +7,8 @@ rule train_model:
         weights="results/models/{name}/weights.safetensors",
     log:
         "logs/models/{name}/train_model.log",
+    wildcard_constraints:
+        name=trained(nnunet=False),
     conda:
         ENVIRONMENT
     threads: MANY_THREADS

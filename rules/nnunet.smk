@@ -26,6 +26,8 @@ rule plan_nnunet:
         preprocessed=directory("work/models/{name}/preprocessed"),
     log:
         "logs/models/{name}/plan_nnunet.log",
+    wildcard_constraints:
+        name=trained(nnunet=True),
     conda:
         ENVIRONMENT
     threads: 4
@@ -77,6 +79,8 @@ rule gather_nnunet:
         folder=directory("results/models/{name}/nnunet"),
     log:
         "logs/models/{name}/gather_nnunet.log",
+    wildcard_constraints:
+        name=trained(nnunet=True),
     conda:
         ENVIRONMENT
     threads: 1

@@ -57,6 +57,7 @@ rule evaluate_defects:
         cameras=f"{RESULTS}/cameras",
         frame=f"{WORK}/frame.pkl",
         register=f"{WORK}/register.pkl",
+        probabilities=f"{WORK}/probabilities",
         truth=given("truth"),
     output:
         table=f"{RESULTS}/evaluation.csv",

@@ -17,6 +17,11 @@ from fissura.model_config import DEFAULT_MODEL, FRESH_STARTS, Model, ModelCompar
 from fissura.scan_config import Comparison, Scan, ScanModel
 from fissura.section import Location, Name, Section, described, lower_case
 
+SPLITS = (
+    "training photos; give them the same 'data', 'held_out_share', and 'group' and 'held_out' of "
+    "their sources"
+)
+
 
 class Markers(Section):
     dictionary: Annotated[
@@ -176,6 +181,9 @@ class Config(Section):
             if name in (DEFAULT_MODEL, *FRESH_STARTS):
                 raise ValueError(f"'{name}' has a meaning of its own; give your model another name")
             check(f"models.{name}.start (a model above it)", model.starts_from, known)
+            start = self.models.get(model.starts_from or "")
+            if start and start.data and start.data == model.data and start.split != model.split:
+                raise ValueError(f"models.{name} would be scored on its start's {SPLITS}")
             known.append(name)
         for name, survey in self.surveys.items():
             check(f"surveys.{name}.model", survey.model, known)
@@ -184,13 +192,14 @@ class Config(Section):
             check("model_comparison.models", name, known)
         for name in compared.surveys or ():
             check("model_comparison.surveys (those with truth)", name, self.surveys_with_truth)
-        splits = [self.models[n].split for n in self.compared_models if n in self.trained_models]
-        if self.model_comparison and any(split != splits[0] for split in splits):
-            raise ValueError(
-                "model_comparison: one model would be scored on another's training photos; give "
-                "all the same 'data', 'held_out_share', and 'group' and 'held_out' of their sources"
-            )
+        if self.model_comparison:
+            self.check_compared_splits()
         return self
+
+    def check_compared_splits(self) -> None:
+        splits = [self.models[n].split for n in self.compared_models if n in self.trained_models]
+        if any(split != splits[0] for split in splits):
+            raise InputError(f"model_comparison: one model would be scored on another's {SPLITS}")
 
     @property
     def trained_models(self) -> list[str]:

@@ -115,6 +115,11 @@ def test_probability_images_of_any_depth(tmp_path):
     assert read_sought(tmp_path / "p") == ["crack", "corrosion"]
 
 
+def test_a_bar_survives_a_spall_that_is_as_certain(tmp_path):
+    sure = np.full(PIXELS.shape[:2], 250, np.uint8)
+    assert (imported(tmp_path, spalling=sure, corrosion=sure - 10).labels() == 3).all()
+
+
 @pytest.mark.parametrize(
     ("images", "message"),
     [

@@ -44,6 +44,14 @@ def test_models_train_serve_a_survey_and_are_compared(tmp_path, small, labelled)
     assert "Not looked for: spalling, corrosion, exposed rebar" in report
 
 
+@pytest.mark.parametrize("start", [None, "a"])
+def test_no_model_is_scored_on_training_photos(tmp_path, labelled, start):
+    models = {"a": labelled | {"held_out_share": 0}, "b": labelled | {"start": start}}
+    run = run_project(tmp_path, {"models": models}, "model_comparison", "-n")
+    assert run.returncode
+    assert "training photos" in run.stdout
+
+
 @pytest.mark.skipif(not os.environ.get("FISSURA_NNUNET"), reason="make test-nnunet runs it")
 def test_nnunet_installs_trains_and_its_folder_serves_another_project(tmp_path, labelled):
     ours = labelled | {"architecture": "nnunet", "nnunet": {"folds": 2, "quick": True}}

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fissura.classes import CORROSION, CRACK, SPALLING
+from fissura.classes import CLASSES, CORROSION, CRACK, SPALLING
 from fissura.errors import InputError
 from fissura.model_config import Model, Source
 from fissura.parallel import progress
@@ -79,6 +79,15 @@ def training_pools(data: Path, model: Model, codes: list[int]) -> list[Pool]:
         count = min(math.ceil(model.steps * GENERATED_PER_STEP), MAX_GENERATED)
         weight = sum(pool.source.weight for pool in pools) * share / (1 - share)
         pools.append(generated_pool(real, count, weight, np.random.default_rng(model.seed)))
+    elif not model.starts_from:
+        for code in codes:
+            if not any(
+                (s.allowed & (1 | 1 << code) == 1 << code).any() for p in pools for s in p.samples
+            ):
+                raise InputError(
+                    f"No mask in {data} shows {CLASSES[code]}, so the model would report none. "
+                    "Add some, or raise 'generated_share'."
+                )
     for pool in pools:
         log.info("%s: %d pictures", pool.name, len(pool.samples))
     return pools

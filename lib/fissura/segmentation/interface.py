@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from fissura.classes import CLASSES, DAMAGE
+from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, DAMAGE, SPALLING
 from fissura.probabilities import CERTAIN, Probabilities
 
 IMAGENET_MEAN, IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
@@ -28,13 +28,17 @@ def found_by(channels: Sequence[str]) -> tuple[str, ...]:
 
 
 def by_class(chances: NDArray, channels: Sequence[str]) -> NDArray:
-    """Probabilities (classes, H, W) from those of named `channels`. Background takes the rest."""
+    """Probabilities (classes, H, W) from those of named `channels`.
+
+    Where classes overlap, as a bar and its spall do, the smaller kind goes first.
+    """
     out = np.zeros((len(CLASSES), *chances.shape[1:]), np.float32)
     for name, chance in zip(channels, chances, strict=True):
         out[CLASSES.index(name)] += chance.clip(0, 1)
-    damage = out[1:].sum(0)
-    out[0] = (1 - damage).clip(0)
-    return out / np.maximum(damage, 1)
+    out[BACKGROUND] = 1
+    for code in (CRACK, CORROSION, SPALLING):
+        out[BACKGROUND] -= np.minimum(out[code], out[BACKGROUND], out=out[code])
+    return out
 
 
 def tiled(

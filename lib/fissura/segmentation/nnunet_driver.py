@@ -39,6 +39,13 @@ def train(fold: str, steps: str) -> None:
     trainer.num_epochs, trainer.save_every = math.ceil(int(steps) / per_epoch), 1
     trainer.num_iterations_per_epoch = per_epoch
     trainer.num_val_iterations_per_epoch = math.ceil(per_epoch / 25)
+    save = trainer.save_checkpoint
+
+    def save_whole(path: str) -> None:
+        save(f"{path}.part")
+        Path(f"{path}.part").replace(path)
+
+    trainer.save_checkpoint = save_whole
     maybe_load_checkpoint(trainer, continue_training=True, validation_only=False)
     trainer.run_training()
 
