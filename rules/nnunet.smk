@@ -13,6 +13,7 @@ rule install_nnunet:
     params:
         requirements=str(NNUNET_REQUIREMENTS),
         pins=NNUNET_REQUIREMENTS.read_text(),
+        code=code("install_nnunet"),
     script:
         "../scripts/install_nnunet.py"
 

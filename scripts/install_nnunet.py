@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.segmentation.nnunet import install
+from fissura.segmentation.nnunet_environment import install
 from fissura.workflow.job import job
 
 if TYPE_CHECKING:

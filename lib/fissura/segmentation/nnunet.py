@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import subprocess
-import venv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,16 +29,6 @@ DRIVER = Path(__file__).with_name("nnunet_driver.py")
 DATASET = "Dataset001_Damage"
 RUN = "nnUNetTrainer__nnUNetPlans__2d"
 FOLDS = 5
-
-
-def install(requirements: Path, folder: Path) -> None:
-    venv.create(folder, clear=True, with_pip=True)
-    command = [str(folder / "bin/python"), "-I", "-m", "pip", "install", "-r", str(requirements)]
-    if subprocess.run(command).returncode:
-        raise InputError(
-            f"pip could not install {requirements}; the log says why. Without a network, set "
-            "'nnunet.python' to a Python that has nnunetv2."
-        )
 
 
 def _command(settings: NnUnet, *arguments: object) -> list[str]:
