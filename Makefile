@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 setup: .venv/installed
 
-.venv/installed: envs/requirements.txt envs/development.txt pyproject.toml
+.venv/installed: $(wildcard envs/*.txt) pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r envs/development.txt
 	$(BIN)/pip install --quiet --no-deps --editable .

@@ -14,6 +14,7 @@ include: "rules/surface.smk"
 include: "rules/mapping.smk"
 include: "rules/extraction.smk"
 include: "rules/results.smk"
+include: "rules/exports.smk"
 include: "rules/model_comparison.smk"
 include: "rules/scan_helpers.smk"
 include: "rules/scan_import.smk"
@@ -59,6 +60,11 @@ rule model_comparison:
 rule ct_comparison:
     input:
         rules.write_comparison.output,
+
+
+rule exports:
+    input:
+        expand([f"{RESULTS}/{file}" for file in EXPORTS], name=SURVEYS),
 
 
 rule labels:

@@ -54,7 +54,7 @@ def _match(true: TrueDefect, entries: list[Entry]) -> Entry | None:
 def judged(entries: list[Entry], truth: list[TrueDefect], pixel_m: float) -> dict[str, list[float]]:
     """Each figure's values: one for a class, one for each defect, or one for each width sample."""
     figures: dict[str, list[float]] = defaultdict(list)
-    ranked = sorted(entries, key=lambda entry: -entry.confidence)
+    ranked = sorted(entries, key=lambda entry: -(entry.confidence or 1))
     for kind in DEFECT_CLASSES:
         true, found = ([d.polylines for d in side if d.kind == kind] for side in (truth, ranked))
         iou, ap50 = scores(true, found)[0]

@@ -1,4 +1,4 @@
-# The Snakefile points FISSURA_REQUIREMENTS at requirements.txt, as Snakemake copies this file.
+# The Snakefile points the variables at the files beside this one, as Snakemake copies this file.
 channels:
   - conda-forge
   - nodefaults
@@ -7,3 +7,4 @@ dependencies:
   - pip
   - pip:
       - -r ${FISSURA_REQUIREMENTS}
+      - -r ${FISSURA_EXPORTS}

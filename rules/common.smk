@@ -13,8 +13,10 @@ if LIB.is_dir():
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(LIB), os.getenv("PYTHONPATH")])))
 
 from fissura.classes import DEFECT_CLASSES
+from fissura.decision import REJECTED
 from fissura.errors import InputError
 from fissura.formats.cameras.finding import camera_files
+from fissura.formats.conditions import table_path
 from fissura.formats.folders import files_in, find_photos
 from fissura.model_config import DEFAULT_MODEL, NNUNET_ENVIRONMENT
 from fissura.scan_config import METHODS
@@ -24,8 +26,10 @@ from fissura.workflow import ROOT
 from fissura.workflow.checks import check_records, checked_config
 from fissura.workflow.fingerprints import code_fingerprint, files_fingerprint
 from fissura.workflow.job import MISTAKE, mistakes_since
+from fissura.workflow.results import EXPORTS
 
 os.environ.update(FISSURA_REQUIREMENTS=str(ROOT / "envs" / "requirements.txt"))
+os.environ.update(FISSURA_EXPORTS=str(ROOT / "envs" / "exports.txt"))
 STARTED = time.time()
 
 try:
@@ -52,6 +56,8 @@ onstart:
     for name in SURVEYS:
         if not truth_of(name):
             Path(RESULTS.format(name=name), "evaluation.csv").unlink(missing_ok=True)
+        if not SURVEYS[name].previous:
+            Path(RESULTS.format(name=name), "changes.csv").unlink(missing_ok=True)
     for name, scan in SETTINGS.scans.items():
         if not (scan.truth or scan.example):
             Path("results/scans", name, "evaluation.csv").unlink(missing_ok=True)
@@ -127,6 +133,24 @@ def doubt_of_flat_spalls(wildcards):
     return None if SURVEYS[wildcards.name].surface else setting("doubt")(wildcards)
 
 
+def listed(path):
+    """A result that `snakemake --report` offers."""
+    return report(path, category="{name}", labels={"file": Path(path).name})
+
+
+def grading_files(wildcards):
+    survey = SURVEYS[wildcards.name]
+    meshes = [element.mesh for element in survey.elements.values()]
+    return list(filter(None, [survey.review, *map(table_path, survey.condition_tables), *meshes]))
+
+
+def grading_settings(wildcards):
+    """With those that measure what an engineer draws, and what makes them a valid survey."""
+    keys = {"condition", "elements", "review", "cracks", "outline", "width"}
+    keys |= {"photos", "example", "cameras", "scale"}
+    return SURVEYS[wildcards.name].model_dump(mode="json", include=keys)
+
+
 def truth_of(name):
     survey = SURVEYS[name]
     return survey.truth or (
@@ -178,6 +202,10 @@ def path_of(name, key):
         return survey.region and survey.region.mesh
     if key == "truth":
         return truth_of(name)
+    if key == "previous" and (earlier := SETTINGS.earlier_survey(name)):
+        return f"{RESULTS}/survey.json".format(name=earlier)
+    if key == "previous":
+        return survey.previous and survey.previous / "archive.json"
     if key == "weights":
         return weights_of(survey.model)
     return getattr(survey, key)

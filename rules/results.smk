@@ -1,26 +1,34 @@
 rule write_register:
-    """Number the defects, and write their tables and polylines."""
+    """Number and grade the defects, apply the review, and write the tables and polylines."""
     input:
-        cameras=f"{WORK}/cameras",
+        album=f"{WORK}/album.pkl",
+        surface=f"{WORK}/surface.pkl",
         cloud=f"{WORK}/cloud.pkl",
         frame=f"{WORK}/frame.pkl",
         cracks=f"{WORK}/cracks.pkl",
         widths=f"{WORK}/widths.pkl",
         areas=f"{WORK}/areas.pkl",
+        cameras=f"{WORK}/cameras",
+        given=lambda wildcards: list(map(as_input, grading_files(wildcards))),
     output:
         register=f"{WORK}/register.pkl",
-        defects=f"{RESULTS}/defects.csv",
+        review=f"{WORK}/review.pkl",
+        drawn=f"{WORK}/drawn.pkl",
+        defects=listed(f"{RESULTS}/defects.csv"),
         widths=f"{RESULTS}/widths.csv",
-        lines=[f"{RESULTS}/{kind}.obj" for kind in DEFECT_CLASSES],
+        quantities=listed(f"{RESULTS}/quantities.csv"),
+        lines=[f"{RESULTS}/{group}.obj" for group in (*DEFECT_CLASSES, REJECTED)],
     log:
         f"{LOGS}/write_register.log",
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 2
     resources:
         mem_mb=estimate(3000, 2),
         runtime=estimate(10),
     params:
+        settings=grading_settings,
+        files=lambda wildcards: files_fingerprint(grading_files(wildcards)),
         code=code("write_register"),
     script:
         "../scripts/write_register.py"
@@ -30,13 +38,15 @@ rule write_cloud:
     """The coloured, labelled cloud, and how much of it was seen."""
     input:
         album=f"{WORK}/album.pkl",
-        cameras=f"{WORK}/cameras",
         cloud=f"{WORK}/cloud.pkl",
+        drawn=f"{WORK}/drawn.pkl",
         frame=f"{WORK}/frame.pkl",
         register=f"{WORK}/register.pkl",
+        cameras=f"{WORK}/cameras",
     output:
         cloud=f"{RESULTS}/cloud.laz",
         coverage=f"{WORK}/coverage.pkl",
+        sketch=f"{WORK}/sketch.pkl",
     log:
         f"{LOGS}/write_cloud.log",
     conda:
@@ -76,21 +86,57 @@ rule evaluate_defects:
         "../scripts/evaluate_defects.py"
 
 
-rule write_report:
-    """The page for a person to read."""
+rule compare_surveys:
+    """What has changed since the previous survey."""
     input:
         album=f"{WORK}/album.pkl",
         cameras=f"{RESULTS}/cameras",
         cloud=f"{RESULTS}/cloud.laz",
-        checked=checked,
+        frame=f"{RESULTS}/frame.json",
+        probabilities=f"{WORK}/probabilities",
+        tables=rules.write_register.output,
+        previous=given("previous"),
+    output:
+        table=listed(f"{RESULTS}/changes.csv"),
+        history=f"{WORK}/history.pkl",
+    log:
+        f"{LOGS}/compare_surveys.log",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=estimate(3000, 2),
+        runtime=estimate(10, 0.1),
+    params:
+        previous=lambda wildcards: str(Path(path_of(wildcards.name, "previous")).parent),
+        files=fingerprint("previous"),
+        code=code("compare_surveys"),
+    script:
+        "../scripts/compare_surveys.py"
+
+
+rule write_report:
+    """The page for a person to read, and the record of how the results were made."""
+    input:
+        album=f"{WORK}/album.pkl",
         coverage=f"{WORK}/coverage.pkl",
         frame=f"{WORK}/frame.pkl",
         orientation=f"{WORK}/orientation.pkl",
-        probabilities=f"{WORK}/probabilities",
         register=f"{WORK}/register.pkl",
-        tables=rules.write_register.output,
+        review=f"{WORK}/review.pkl",
+        sketch=f"{WORK}/sketch.pkl",
+        cameras=f"{RESULTS}/cameras",
+        checked=checked,
+        history=only_with("previous", f"{WORK}/history.pkl"),
+        probabilities=f"{WORK}/probabilities",
+        signed=[*rules.write_register.output, f"{RESULTS}/cloud.laz", f"{RESULTS}/frame.json"],
+        weights=lambda wildcards: (
+            [] if SURVEYS[wildcards.name].given_labels else given("weights")(wildcards)
+        ),
     output:
-        report=f"{RESULTS}/report.html",
+        report=listed(f"{RESULTS}/report.html"),
+        record=f"{RESULTS}/survey.json",
+        inspection=f"{WORK}/inspection.pkl",
     log:
         f"{LOGS}/write_report.log",
     conda:
@@ -100,7 +146,7 @@ rule write_report:
         mem_mb=estimate(4000, 2),
         runtime=estimate(5, 0.02),
     params:
-        region=setting("region"),
+        settings=lambda wildcards: SURVEYS[wildcards.name].model_dump(mode="json"),
         code=code("write_report"),
     script:
         "../scripts/write_report.py"

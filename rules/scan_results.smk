@@ -84,7 +84,7 @@ rule write_scan_report:
         truth=with_truth(f"{SCAN_WORK}/truth.zarr"),
         scores=with_truth(f"{SCAN_WORK}/scores.pkl"),
     output:
-        report=f"{SCAN_RESULTS}/report.html",
+        report=listed(f"{SCAN_RESULTS}/report.html"),
     log:
         f"{SCAN_LOGS}/write_scan_report.log",
     conda:

@@ -1,37 +1,36 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fissura.formats.cloud import read_cloud
 from fissura.formats.colmap import read_views
+from fissura.formats.finished import Record, described_model, write_record
 from fissura.formats.probabilities import read_sought
-from fissura.formats.store import load
-from fissura.report.coverage import coverage_colours
-from fissura.report.overview import overviews
-from fissura.report.survey import Inspected, write_report
+from fissura.formats.store import load, save
+from fissura.report.inspection import Inspection
+from fissura.report.survey import write_report
 from fissura.workflow.job import job
+from fissura.workflow.results import remove_exports
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-inputs, outputs = snakemake.input, snakemake.output
+inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    entries, views = load(inputs.register), read_views(Path(inputs.cameras))
-    points, colours, *seen = read_cloud(Path(inputs.cloud))
-    shades, legend = coverage_colours(*seen)
-    write_report(
-        Path(outputs.report),
-        snakemake.wildcards.name,
-        entries,
-        overviews(points, colours, entries, views),
-        load(inputs.album).folder,
-        views,
+    remove_exports(Path(outputs.report).parent)
+    model = described_model(params.settings["model"], inputs.weights and Path(inputs.weights))
+    sought, album = read_sought(Path(inputs.probabilities)), load(inputs.album)
+    record = Record(snakemake.wildcards.name, model, sought, params.settings, album)
+    grading, unapplied = load(inputs.review)
+    inspection = Inspection(
+        record,
+        load(inputs.register),
+        read_views(Path(inputs.cameras)),
         load(inputs.frame),
         load(inputs.orientation),
-        Inspected(
-            load(inputs.coverage),
-            overviews(points, shades, [], views),
-            legend,
-            read_sought(Path(inputs.probabilities)),
-            bool(snakemake.params.region),
-        ),
+        load(inputs.coverage),
+        grading,
+        unapplied,
+        load(inputs.history) if inputs.history else None,
     )
+    write_report(Path(outputs.report), inspection, load(inputs.sketch))
+    save(outputs.inspection, inspection)
+    write_record(Path(outputs.record), record)

@@ -6,10 +6,13 @@ pixel is (0.5, 0.5).
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pycolmap
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pycolmap
 
 
 def unit(vectors: NDArray) -> NDArray:
@@ -33,11 +36,13 @@ class Lens:
     skew: float = 0.0
 
     @classmethod
-    def of(cls, camera: pycolmap.Camera) -> "Lens":
+    def of(cls, camera: "pycolmap.Camera") -> "Lens":
         return cls(camera.model_name, camera.width, camera.height, tuple(camera.params.tolist()))
 
     @cached_property
-    def camera(self) -> pycolmap.Camera:
+    def camera(self) -> "pycolmap.Camera":
+        import pycolmap
+
         return pycolmap.Camera(
             model=self.model, width=self.width, height=self.height, params=self.params
         )
@@ -97,3 +102,11 @@ class View:
     def rays(self, pixels: NDArray) -> NDArray:
         """Unit directions in the world."""
         return self.lens.rays(pixels) @ self.rotation
+
+    def may_show(self, centres: NDArray, radii: NDArray | float) -> NDArray:
+        """Whether each ball reaches into the cone round the photo's field."""
+        local = self.local(centres)
+        distance = np.maximum(np.linalg.norm(local, axis=-1), 1e-300)
+        angle = np.arccos(np.clip(local[..., 2] / distance, -1, 1))
+        own = np.where(radii < distance, np.arcsin(np.minimum(radii / distance, 1)), np.pi)
+        return angle - own < np.arccos(self.lens.field[:, 2].min())

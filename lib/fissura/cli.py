@@ -1,4 +1,4 @@
-"""The `fissura` command: a helper that starts a project and prints markers."""
+"""The `fissura` command: a helper that starts a project, prints markers and archives surveys."""
 
 import argparse
 import json
@@ -47,6 +47,11 @@ surveys:
     # cameras: colmap/    # or Metashape, OpenDroneMap, RealityCapture or Pix4D files
     # surface: cloud.laz  # LAS, LAZ, E57, XYZ, PLY or OBJ, in the cameras' frame
     # labels: masks/      # a PNG of class codes per photo
+
+    # title: Pier 3, north side
+    # condition: aashto_reinforced  # or aashto_prestressed, width_classes, or your own table
+    # review: review.csv            # as report.html saves it
+    # previous: ../pier_2025        # what `fissura archive` made of an earlier survey
 """
 
 SCAN = """\
@@ -106,6 +111,9 @@ def main() -> None:
     sheet.add_argument("--size-mm", type=float, default=100, help="of the black square (100)")
     sheet.add_argument("--count", type=int, default=6, help="one to a page (6)")
     sheet.add_argument("--dictionary", default="DICT_4X4_100", help="(DICT_4X4_100)")
+    archive = commands.add_parser("archive", help="freeze a finished survey; run it in the project")
+    archive.add_argument("name", help="of the survey")
+    archive.add_argument("destination", type=Path, help="a new folder")
     arguments = parser.parse_args()
     try:
         if arguments.command == "markers":
@@ -113,6 +121,11 @@ def main() -> None:
 
             markers = Markers(size_mm=arguments.size_mm, dictionary=arguments.dictionary)
             write_marker_sheet(arguments.file, markers, arguments.count)
+        elif arguments.command == "archive":
+            from fissura.formats.archive import write_archive
+
+            write_archive(Path("results/surveys", arguments.name), arguments.destination)
+            print(f"To compare a later survey with it, set previous: {arguments.destination}")
         elif arguments.photos or arguments.volume:
             init(arguments.folder, arguments.photos, arguments.volume)
             print(f"Next: cd {arguments.folder} && snakemake --cores N")

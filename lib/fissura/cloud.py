@@ -1,6 +1,9 @@
 """Labelled points, and the defects made of them. Lengths are in the cameras' own unit."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +28,55 @@ class Cloud:
     good_views: NDArray  # (damage points, GOOD_VIEWS), the best first, then -1
     surface_count: int
     sampled: int = 0  # as in the surface
+
+    def _columns(self) -> dict[str, Any]:
+        """Those with a row for each point."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "good_views"}
+        return {name: column for name, column in values.items() if np.ndim(column)}
+
+    def only(self, kept: NDArray) -> "Cloud":
+        """The points that the flags or the indices `kept` name, in their old order."""
+        rows, own = (
+            np.flatnonzero(kept) if kept.dtype == bool else np.sort(kept),
+            self.surface_count,
+        )
+        first_sampled, count = np.searchsorted(rows, [own - self.sampled, own]).tolist()
+        return replace(
+            self,
+            **{name: column[rows] for name, column in self._columns().items()},
+            good_views=self.good_views[rows[count:] - own],
+            surface_count=count,
+            sampled=count - first_sampled,
+        )
+
+    @staticmethod
+    def chained(pieces: Iterable["Cloud"], most: int) -> "Cloud":
+        """Of at `most` so many points, with the surface's first. It holds one piece at a time."""
+        rest = iter(pieces)
+        first = next(rest)
+        columns = {n: np.empty((most, *c.shape[1:]), c.dtype) for n, c in first._columns().items()}
+        good, count, surface = [], 0, 0
+        for piece in chain([first], rest):
+            for name, column in piece._columns().items():
+                columns[name][count : count + len(column)] = column
+            good.append(piece.good_views)
+            count, surface = count + len(piece.points), surface + piece.surface_count
+        filled: dict[str, Any] = {name: column[:count] for name, column in columns.items()}
+        return replace(first, **filled, good_views=np.concatenate(good), surface_count=surface)
+
+    def joined(self, damage: "Cloud") -> "Cloud":
+        """With further damage points."""
+        return Cloud.chained([self, damage], len(self.points) + len(damage.points))
+
+    @staticmethod
+    def merged(parts: list["Cloud"]) -> "Cloud":
+        def spans(part: Cloud) -> list[tuple[int, int]]:
+            own = part.surface_count
+            return list(pairwise([0, own - part.sampled, own, len(part.points)]))
+
+        pieces = (part.only(np.arange(*spans(part)[kind])) for kind in range(3) for part in parts)
+        whole = Cloud.chained(pieces, sum(len(part.points) for part in parts))
+        return replace(whole, sampled=sum(part.sampled for part in parts))
 
 
 @dataclass(frozen=True, eq=False)

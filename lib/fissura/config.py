@@ -15,7 +15,7 @@ from pydantic import (
 from fissura.errors import InputError
 from fissura.model_config import DEFAULT_MODEL, FRESH_STARTS, Model, ModelComparison
 from fissura.scan_config import Comparison, Scan, ScanModel
-from fissura.section import Location, Name, Section, described, lower_case
+from fissura.section import Location, Name, Section, Text, described, lower_case
 
 SPLITS = (
     "training photos; give them the same 'data', 'held_out_share', and 'group' and 'held_out' of "
@@ -75,6 +75,10 @@ class Region(Section):
         if not (self.boxes or self.mesh):
             raise ValueError("give 'boxes', as in [[[0, 0, 0], [2, 1, 5]]], or a 'mesh'")
         return self
+
+
+class Element(Region):
+    condition: Text | None = None
 
 
 class Example(Section):
@@ -144,6 +148,13 @@ class Survey(Section):
     scale: Scale | None = None
     region: Region | None = None
     truth: Location | None = None
+    condition: Text = "aashto_reinforced"
+    elements: dict[Text, Element] = {}
+    review: Location | None = None
+    previous: Location | None = None
+    title: Text | None = None
+    about: dict[Text, Text] = {}
+    paper: Annotated[Literal["a4", "letter"], BeforeValidator(lower_case)] = "a4"
     reconstruction: Reconstruction = Reconstruction()
     stereo: Stereo = Stereo()
     colorization: Colorization = Colorization()
@@ -153,6 +164,10 @@ class Survey(Section):
     doubt: Doubt = Doubt()
     width: Width = Width()
     outline: Outline = Outline()
+
+    @property
+    def condition_tables(self) -> list[str]:
+        return [self.condition, *(e.condition for e in self.elements.values() if e.condition)]
 
     @property
     def given_labels(self) -> Path | None:
@@ -171,10 +186,12 @@ class Survey(Section):
             )
         if bool(self.labels) + bool(self.probabilities) + (self.model != DEFAULT_MODEL) > 1:
             raise ValueError("'labels' or 'probabilities' take the place of a 'model'; keep one")
-        if self.region and not (self.cameras or (self.scale and self.scale.sets_frame)):
+        lasts = self.cameras or (self.scale and self.scale.sets_frame)
+        if (self.region or self.elements) and not lasts:
             raise ValueError(
-                "'region' needs a frame that lasts from run to run; give 'cameras' (a copy of the "
-                "results' cameras/ serves), or a scale from positions, control_points or gps"
+                f"'{'region' if self.region else 'elements'}' needs a frame that lasts from run to "
+                "run; give 'cameras' (a copy of the results' cameras/ serves), or a scale from "
+                "positions, control_points or gps"
             )
         if self.truth and not (self.scale or self.cameras):
             raise ValueError("'truth' needs a 'scale', since its tolerances are in metres")
@@ -221,6 +238,11 @@ class Config(Section):
             known.append(name)
         for name, survey in self.surveys.items():
             check(f"surveys.{name}.model", survey.model, known)
+            earlier = [name]
+            while (before := self.earlier_survey(earlier[-1])) and before not in earlier:
+                earlier.append(before)
+            if before:
+                raise ValueError(f"surveys.{name}.previous leads back to '{before}'; remove one")
         compared = self.model_comparison or ModelComparison()
         for name in compared.models or ():
             check("model_comparison.models", name, known)
@@ -229,6 +251,11 @@ class Config(Section):
         if self.model_comparison:
             self.check_compared_splits()
         return self
+
+    def earlier_survey(self, name: str) -> str | None:
+        """The survey that `previous` names; None if it names an archive, or nothing."""
+        previous = self.surveys[name].previous
+        return str(previous) if previous and str(previous) in self.surveys else None
 
     def check_compared_splits(self) -> None:
         splits = [self.models[n].split for n in self.compared_models if n in self.trained_models]

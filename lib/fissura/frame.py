@@ -1,10 +1,12 @@
 """The frame that results are written in."""
 
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fissura.camera import View
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
 MAX_SCALE_ERROR = 0.02
@@ -27,6 +29,14 @@ class Similarity:
 
     def __call__(self, points: NDArray) -> NDArray:
         return points @ (self.scale * self.rotation).T + self.translation
+
+    @property
+    def inverse(self) -> "Similarity":
+        back = self.rotation.T
+        return Similarity(1 / self.scale, back, -back @ self.translation / self.scale)
+
+    def view(self, view: View) -> View:
+        return replace(view, rotation=view.rotation @ self.rotation.T, centre=self(view.centre))
 
     @property
     def matrix(self) -> NDArray:
@@ -56,6 +66,14 @@ class Frame:
     def metres(self) -> float | None:
         """The length of one unit of the cameras' own frame."""
         return self.transform.scale * METRES_PER_UNIT[self.unit] if self.unit else None
+
+    @property
+    def grid_name(self) -> str | None:
+        if not self.crs:
+            return None
+        from pyproj import CRS
+
+        return CRS(self.crs).name
 
     @property
     def rms_mm(self) -> float | None:

@@ -23,3 +23,9 @@ def even_distances(polyline: NDArray, step: float) -> NDArray:
 
 def resampled(polylines: list[NDArray], step: float) -> NDArray:
     return np.concatenate([points_at(line, even_distances(line, step)) for line in polylines])
+
+
+def runs(flags: NDArray) -> list[slice]:
+    """The stretches in which `flags` hold."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]

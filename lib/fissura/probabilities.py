@@ -49,6 +49,13 @@ class Probabilities:
         one_hot = CERTAIN * np.eye(IGNORE + 1, len(CLASSES), dtype=np.uint8)
         return cls._of(labels.shape, busy, one_hot.take(tiles[busy], axis=0))
 
+    @classmethod
+    def uniform(cls, size: tuple[int, int], code: int) -> "Probabilities":
+        """Certain of one class, in all of a photo of this width and height."""
+        one = cls.from_labels(np.full((TILE, TILE), code, np.uint8))
+        index = np.full([-(-side // TILE) for side in size[::-1]], one.index[0, 0])
+        return cls(size[::-1], index, one.tiles)
+
     def labels(self) -> NDArray:
         """The likeliest class of each pixel, (H, W)."""
         ignored = self.tiles.view(np.uint32)[..., 0] == 0

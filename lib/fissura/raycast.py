@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import open3d as o3d
 from numba import njit
 from numpy.typing import NDArray
 
+from fissura.o3d import o3d
 from fissura.parallel import threads
 from fissura.surface import Mesh
 

@@ -3,6 +3,8 @@
 import difflib
 import re
 from collections.abc import Mapping
+from datetime import date
+from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,6 +45,11 @@ def _filled(value: object) -> object:
 
 Name = Annotated[str, BeforeValidator(as_text), AfterValidator(_name)]
 Location = Annotated[Path, BeforeValidator(_filled), AfterValidator(Path.expanduser)]
+Text = Annotated[
+    str,
+    BeforeValidator(lambda value: str(value) if isinstance(value, Real | date) else value),
+    Field(min_length=1, max_length=500),
+]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 

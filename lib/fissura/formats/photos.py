@@ -28,6 +28,7 @@ class Photo:
     orientation: int  # as EXIF numbers it; it tells which way was up
     gps: tuple[float, float, float] | None = None  # longitude, latitude and height
     gps_sigma_m: float = math.inf  # as the receiver states it
+    day: str | None = None  # that it was taken on, as ISO 8601
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Album:
 
     def grey(self, name: str) -> NDArray:
         return read_photo(self.folder / name, grey=True)
+
+    @property
+    def days(self) -> str:
+        """That the photos were taken on, from the first to the last."""
+        days = sorted({photo.day for photo in self.photos if photo.day})
+        return " to ".join(dict.fromkeys(days[:1] + days[-1:]))
 
     @property
     def names(self) -> list[str]:
@@ -85,7 +92,9 @@ def _describe(folder: Path, name: str) -> Photo | UnreadableImageError:
     camera += [detail.get(tag) for tag in (Base.FocalLength, Base.FocalLengthIn35mmFilm)]
     with (folder / name).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Photo(name, size, repr(camera), digest, tags.get(Base.Orientation, 1), gps, sigma_m)
+    taken = re.match(r"([12]\d{3}):(\d\d):(\d\d)", str(detail.get(Base.DateTimeOriginal)))
+    day = "-".join(taken.groups()) if taken else None
+    return Photo(name, size, repr(camera), digest, tags.get(Base.Orientation, 1), gps, sigma_m, day)
 
 
 def read_album(folder: Path) -> Album:

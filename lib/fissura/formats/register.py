@@ -1,72 +1,84 @@
-"""The register as defects.csv, widths.csv and an OBJ file per class."""
+"""The register as rows, and as defects.csv, widths.csv, quantities.csv and OBJ files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from numpy.typing import NDArray
-
+from fissura.decision import REJECTED
 from fissura.formats.polylines import write_polylines
-from fissura.formats.tables import as_path_cell, write_table
+from fissura.formats.tables import as_path_cell, as_text_cell, write_table
 from fissura.register import Entry
 
+Row = dict[str, Any]
 DEFECT_COLUMNS = (
     *("id", "class", "confidence", "x", "y", "z", "length_m", "branches", "direction_deg"),
     *("mean_width_mm", "max_width_mm", "area_m2", "perimeter_m", "max_depth_mm", "volume_m3"),
-    *("parts", "views", "best_photo"),
+    *("parts", "views", "best_photo", "condition", "review", "condition_range", "element"),
+    *("max_width_sigma_mm", "diameter_m", "gauge_mm", "reviewer", "reviewed", "note"),
 )
 WIDTH_COLUMNS = ("id", "x", "y", "z", "width_mm", "width_sigma_mm", "photo")
+QUANTITY_COLUMNS = (
+    *("element", "class", "condition", "count", "length_m", "area_m2", "net_area_m2", "unmeasured"),
+)
+# Every column of numbers, by its decimals.
 DECIMALS = {
-    "confidence": 3,
-    "length_m": 4,
-    "perimeter_m": 4,
-    "area_m2": 7,
-    "volume_m3": 9,
-    "direction_deg": 1,
-    "max_depth_mm": 1,
-    **dict.fromkeys(("width_mm", "width_sigma_mm", "mean_width_mm", "max_width_mm"), 3),
+    **dict.fromkeys(("id", "branches", "views", "count", "unmeasured"), 0),
+    **dict.fromkeys(("direction_deg", "max_depth_mm"), 1),
+    **dict.fromkeys(("confidence", "gauge_mm", "width_mm", "width_sigma_mm"), 3),
+    **dict.fromkeys(("mean_width_mm", "max_width_mm", "max_width_sigma_mm"), 3),
+    **dict.fromkeys(("width_change_mm", "width_limit_mm"), 3),
+    **dict.fromkeys(("length_m", "perimeter_m", "diameter_m"), 4),
+    **dict.fromkeys(("length_change_m", "length_limit_m"), 4),
     **dict.fromkeys("xyz", 5),
+    **dict.fromkeys(("area_m2", "net_area_m2", "area_change_m2", "area_limit_m2"), 7),
+    "volume_m3": 9,
 }
 
 
-def _row(columns: tuple[str, ...], position: NDArray, known: Mapping[str, object]) -> list[object]:
-    values = {**known, **dict(zip("xyz", position, strict=True))}
-    return [
-        f"{value:.{DECIMALS[name]}f}" if name in DECIMALS and value is not None else value
-        for name, value in ((name, values.get(name)) for name in columns)
-    ]
+def row_of(columns: Sequence[str], known: Mapping[str, Any]) -> Row:
+    """Rounded as in the CSV files, so that every export gives the same numbers."""
+
+    def rounded(name: str) -> object:
+        if (value := known.get(name)) is None or name not in DECIMALS:
+            return value or None
+        return round(float(value), DECIMALS[name]) if DECIMALS[name] else int(value)
+
+    return {name: rounded(name) for name in columns}
 
 
-def write_defects(path: Path, entries: list[Entry]) -> None:
-    rows = []
+def defect_row(entry: Entry) -> Row:
+    known = vars(entry) | dict(zip("xyz", entry.position, strict=True))
+    known |= {"class": entry.kind, "parts": " ".join(map(str, entry.parts))}
+    known["condition_range"] = " to ".join(entry.condition_range or ())
+    if decision := entry.decision:
+        known |= {key: getattr(decision, key) for key in ("gauge_mm", "reviewer", "note")}
+        known["reviewed"] = decision.date
+    return row_of(DEFECT_COLUMNS, known)
+
+
+def width_rows(entries: list[Entry]) -> Iterator[Row]:
     for entry in entries:
-        text = {
-            "class": entry.kind,
-            "parts": " ".join(map(str, entry.parts)),
-            "best_photo": as_path_cell(entry.best_photo),
-        }
-        rows.append(_row(DEFECT_COLUMNS, entry.position, vars(entry) | text))
-    write_table(path, DEFECT_COLUMNS, rows)
+        for sample in entry.widths:
+            known = vars(sample) | dict(zip("xyz", sample.position, strict=True))
+            yield row_of(WIDTH_COLUMNS, known | {"id": entry.id, "width_sigma_mm": sample.sigma_mm})
 
 
-def write_widths(path: Path, entries: list[Entry]) -> None:
-    rows = (
-        _row(
-            WIDTH_COLUMNS,
-            s.position,
-            {
-                "id": e.id,
-                "width_mm": s.width_mm,
-                "width_sigma_mm": s.sigma_mm,
-                "photo": as_path_cell(s.photo),
-            },
-        )
-        for e in entries
-        for s in e.widths
-    )
-    write_table(path, WIDTH_COLUMNS, rows)
+def quantity_rows(quantities: Iterable[Any]) -> list[Row]:
+    return [row_of(QUANTITY_COLUMNS, vars(each) | {"class": each.kind}) for each in quantities]
 
 
-def write_lines(path: Path, entries: list[Entry], kind: str) -> None:
-    write_polylines(
-        path, {str(entry.id): entry.polylines for entry in entries if entry.kind == kind}
-    )
+def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    def cell(name: str, value: Any) -> str | None:
+        if value is None:
+            return None
+        if name in DECIMALS:
+            return f"{value:.{DECIMALS[name]}f}"
+        return as_path_cell(value) if name.endswith("photo") else as_text_cell(value)
+
+    write_table(path, columns, ([cell(name, row[name]) for name in columns] for row in rows))
+
+
+def write_lines(path: Path, entries: list[Entry], group: str) -> None:
+    """`group` is a class, or 'rejected'."""
+    own = (e for e in entries if (e.kind if e.counts else REJECTED) == group)
+    write_polylines(path, {str(entry.id): entry.polylines for entry in own})

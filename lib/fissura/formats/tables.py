@@ -12,6 +12,7 @@ from fissura.formats.faults import decoding, within_limit
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?")
 POSITION_COLUMNS = ("photo", "x", "y", "z")
 MAX_TABLE_MB = 50
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def read_lines(path: Path) -> list[str]:
@@ -30,9 +31,21 @@ def number_in(cell: str, path: Path, line: int) -> float:
     return float(cell.replace(",", "."))
 
 
+def choice_in(cell: str, choices: Sequence[str], path: Path, line: int) -> str:
+    """In any letter case, and with or without an ending: 'Reject' and 'Cracks' will do."""
+    word = "_".join(cell.lower().replace("-", " ").split())
+    stem = word.removesuffix("s").removesuffix("y")
+    found = [
+        choice for choice in choices if choice == word or (stem[2:] and choice.startswith(stem))
+    ]
+    if len(found) != 1:
+        raise InputError(f"{path}, line {line}: '{cell[:40]}' is none of {', '.join(choices)}.")
+    return found[0]
+
+
 def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]]:
     """Each row's line number and its cells under `columns`, below the line that names them."""
-    lines = read_lines(path)
+    lines = [f"{line}\n" for line in read_lines(path)]  # a quoted cell keeps its breaks
     with decoding(path, csv.Error):
         for delimiter in ",;\t|":
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -72,7 +85,16 @@ def read_positions(path: Path) -> dict[str, list[float]]:
 
 def as_path_cell(name: str) -> str:
     """A file's name, such that a spreadsheet does not take it for a formula."""
-    return f"./{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+    return f"./{name}" if name.startswith(FORMULA_STARTS) else name
+
+
+def as_text_cell(text: str | None) -> str | None:
+    return f"'{text}" if text and text.startswith(FORMULA_STARTS) else text
+
+
+def typed_text(cell: str) -> str:
+    """What `as_text_cell` was given."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -2,18 +2,22 @@
 
 import base64
 import math
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from numpy.typing import NDArray
 
 from fissura import __version__
 
 
-def _figure(value: float | None, decimals: int) -> str:
+def figure(value: float | None, decimals: int) -> str:
     return "" if value is None or math.isnan(value) else f"{value:.{decimals}f}"
 
 
-def _significant(value: float) -> str:
+def significant(value: float) -> str:
     """Three digits, and never an exponent."""
     rounded = float(f"{value:.3g}")
     return f"{rounded:,.{max(2 - math.floor(math.log10(rounded or 1)), 0)}f}"
@@ -23,7 +27,20 @@ def embedded(data: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
-def write_page(path: Path, template: str, **values: object) -> None:
+def typed(values: NDArray, dtype: str) -> dict[str, str]:
+    """As Plotly takes arrays."""
+    return {
+        "dtype": dtype,
+        "bdata": base64.b64encode(values.astype(f"<{dtype}").tobytes()).decode(),
+    }
+
+
+def plotly_source() -> str:
+    return (files("plotly") / "package_data/plotly.min.js").read_text("utf-8")
+
+
+@cache
+def _environment(font: str = "system-ui, sans-serif") -> Environment:
     environment = Environment(
         loader=PackageLoader("fissura.report", ""),
         autoescape=True,
@@ -31,6 +48,15 @@ def write_page(path: Path, template: str, **values: object) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(figure=_figure, significant=_significant)
-    page = environment.get_template(template).render(**values, version=__version__)
-    path.write_text(page, encoding="utf-8")
+    environment.filters.update(figure=figure, significant=significant)
+    environment.globals.update(font=font, version=__version__)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def macros(template: str, font: str) -> Any:
+    return _environment(font).get_template(template).module
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    path.write_text(_environment().get_template(template).render(**values), encoding="utf-8")

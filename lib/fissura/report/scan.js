@@ -38,7 +38,7 @@ function showPlots() {
     hovertemplate: `Crack %{customdata}: %{intensity:.3g} ${data.unit}<extra></extra>`,
   };
   Plotly.react("view", [surface], { font, scene, margin: { l: 0, r: 0, t: 0, b: 0 } }, options);
-  const bars = { type: "bar", x: apertures, y: areas, marker: { color: apertures, ...colours, line: { width: 0, color: "#fff" } } };
+  const bars = { type: "bar", x: apertures, y: areas, marker: { color: "#17518f" } };
   const axes = {
     xaxis: { title: { text: aperture } },
     yaxis: { title: { text: `Area, ${data.unit.replace(/s$/, "")}²` } },

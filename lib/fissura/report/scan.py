@@ -1,9 +1,7 @@
 """A scan's report.html."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +14,7 @@ from fissura.ct.meshes import crack_mesh
 from fissura.ct.tables import axis_names
 from fissura.formats.chunks import Layers
 from fissura.formats.marks import Marks
-from fissura.report.page import write_page
+from fissura.report.page import plotly_source, typed, write_page
 from fissura.report.slices import FALSE, MARKED, MISSED, Slicing, grey_pictures, overlays
 from fissura.scan_config import MethodName, Scan
 
@@ -31,14 +29,6 @@ class Finding:
     scores: list[Score]
 
 
-def _typed(values: NDArray, dtype: str) -> dict[str, str]:
-    """As Plotly takes arrays."""
-    return {
-        "dtype": dtype,
-        "bdata": base64.b64encode(values.astype(f"<{dtype}").tobytes()).decode(),
-    }
-
-
 def _plots(finding: Finding, corner: NDArray, budget: int) -> dict[str, object]:
     cracks = finding.cracks
     mesh = crack_mesh(finding.marks, cracks, budget)
@@ -46,10 +36,10 @@ def _plots(finding: Finding, corner: NDArray, budget: int) -> dict[str, object]:
     areas = np.trim_zeros(cracks.histogram.sum(0), "b")
     return {
         "mesh": {
-            **{axis: _typed(points[:, k], "f4") for k, axis in enumerate("zyx")},
-            **{name: _typed(mesh.triangles[:, k], "u4") for k, name in enumerate("ijk")},
-            "intensity": _typed(mesh.apertures, "f4"),
-            "customdata": _typed(mesh.ids, "u2"),
+            **{axis: typed(points[:, k], "f4") for k, axis in enumerate("zyx")},
+            **{name: typed(mesh.triangles[:, k], "u4") for k, name in enumerate("ijk")},
+            "intensity": typed(mesh.apertures, "f4"),
+            "customdata": typed(mesh.ids, "u2"),
         },
         "apertures": (cracks.bin_width * np.arange(len(areas))).tolist(),
         "areas": areas.tolist(),
@@ -91,7 +81,7 @@ def write_scan_report(
         axis_names=axis_names,
         aspects=[np.divide(*np.delete(grey.shape * sides, axis)[::-1]) for axis in range(3)],
         colours={"marked": MARKED, "false": FALSE, "missed": MISSED},
-        plotly=(files("plotly") / "package_data/plotly.min.js").read_text("utf-8"),
+        plotly=plotly_source(),
         data={
             "unit": "mm" if voxel_mm else "voxels",
             "box": ((np.array([corner, corner + grey.shape]) - 0.5) * sides).T.tolist(),

@@ -1,7 +1,8 @@
 """Point colorization: a label for each point from all views (section 6 of the photo paper)."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 
 import cv2
 import numpy as np
@@ -16,12 +17,14 @@ from fissura.probabilities import CERTAIN, Probabilities
 from fissura.raycast import Caster
 from fissura.surface import Surface
 from fissura.survey.damage_points import MIN_COSINE, damage_points
+from fissura.survey.slabs import WHOLE, Part, Slab, may_show
 from fissura.survey.verdicts import verdicts
 from fissura.survey.visibility import sight_of
 from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, face_best_views, vote
 
 PAPER_MIN_COSINE = np.cos(np.radians(50))  # equation 1: 130 < theta < 230 degrees
 USUAL = Sensitivity()
+POINTS_AT_ONCE = 3_000_000  # their votes take more room than they do
 
 
 def _marks(probabilities: Probabilities) -> Marks:
@@ -30,9 +33,9 @@ def _marks(probabilities: Probabilities) -> Marks:
     return Marks(probabilities.index, probabilities.tiles, near)
 
 
-def _own_order(views: list[View], landmark: NDArray) -> NDArray:
+def _own_order(views: list[View], landmark: NDArray) -> list[int]:
     """An order that neither the photos' names nor the frame decide."""
-    return np.lexsort(np.array([view.local(landmark) for view in views]).T)
+    return np.lexsort(np.array([view.local(landmark) for view in views]).T).tolist()
 
 
 def _no_votes(count: int, cast: int) -> Votes:
@@ -50,52 +53,92 @@ def _no_votes(count: int, cast: int) -> Votes:
     )
 
 
+def _odds_and_marked(sensitivity: Sensitivity) -> tuple[NDArray, NDArray]:
+    keen = np.array([0.5, *(getattr(sensitivity, name) for name in CLASSES[1:])])
+    return keen / (1 - keen), CERTAIN * (1 - keen)
+
+
+def _labelled(
+    surface: Surface,
+    cast: tuple[NDArray, NDArray],
+    caster: Caster,
+    views: list[View],
+    order: list[int],
+    read: Callable[[str], Probabilities],
+    paper: bool,
+    sensitivity: Sensitivity,
+) -> Cloud:
+    """The surface's points, and those of the `cast` ones that the views in `order` bear out."""
+    (odds, marked), own = _odds_and_marked(sensitivity), len(surface.points)
+    rules = paper, PAPER_MIN_COSINE if paper else MIN_COSINE, marked, surface.uncertainty
+    centres, total = np.array([view.centre for view in views]), own + len(cast[0])
+    sight = cache(lambda number: sight_of(views[number], caster, surface.roughness))
+    marks = lru_cache(32)(lambda number: _marks(read(views[number].name)))
+
+    def polled(points: NDArray, normals: NDArray, count: int) -> Cloud:
+        votes = _no_votes(len(points), len(points) - count)
+        for number, marked_in_view in zip(order, mapped(marks, order, "Colorizing"), strict=True):
+            task = partial(
+                vote, points, normals, votes, number, sight(number), marked_in_view, *rules
+            )
+            for_each(task, range(0, len(points), POINTS_PER_TASK), "Voting")
+        label, share, doubtful = verdicts(
+            votes.classes, votes.sharp, votes.support, odds, paper, count
+        )
+        face_best_views(points, normals, votes.best_view, centres)
+        support = np.where(label == CRACK, *votes.support.T)
+        columns = votes.views, votes.best_view, votes.pixel, votes.resolution, support, doubtful
+        cloud = Cloud(points, normals, label, share, *columns, votes.good_views, count)
+        kept = (label != BACKGROUND) & (label != IGNORE)
+        kept[:count] = True
+        return cloud if kept.all() else cloud.only(kept)
+
+    def piece(start: int) -> Cloud:
+        here = np.s_[start : start + POINTS_AT_ONCE]
+        there = np.s_[max(start - own, 0) : max(start + POINTS_AT_ONCE - own, 0)]
+        points = np.concatenate([surface.points[here], cast[0][there]])
+        normals = np.concatenate([surface.normals[here], cast[1][there]], dtype=np.float32)
+        return polled(points, normals, len(surface.points[here]))
+
+    pieces = map(piece, range(0, max(total, 1), POINTS_AT_ONCE))
+    return replace(Cloud.chained(pieces, total), sampled=surface.sampled)
+
+
 def colorize(
     surface: Surface,
     views: list[View],
     read: Callable[[str], Probabilities],
     settings: Colorization,
     sensitivity: Sensitivity = USUAL,
+    part: Part = WHOLE,
 ) -> Cloud:
     """Label the surface's points and the damage points. `read` gives a photo's probabilities."""
-    caster, paper = Caster(surface.mesh), settings.weighting == "paper"
-    keen = np.array([0.5, *(getattr(sensitivity, name) for name in CLASSES[1:])])
-    marked, own = CERTAIN * (1 - keen), len(surface.points)
-    order = _own_order(views, surface.points[0]).tolist()
-    cast = damage_points(caster, [views[n] for n in order], read, marked, surface.points[0])
-    points = np.concatenate([surface.points, cast[0]])
-    normals = np.concatenate([surface.normals, cast[1]], dtype=np.float32)
-    votes = _no_votes(len(points), len(points) - own)
+    landmark, marked = surface.points[0], _odds_and_marked(sensitivity)[1]
+    order, slab = _own_order(views, landmark), Slab.of(surface.points, part)
+    first = views[order[0]]
+    if slab:
+        surface = slab.cut(surface)
+        shows = may_show(views, surface.points)
+        order = [number for number in order if shows[number]]
+    caster = Caster(surface.mesh)
+    cast = damage_points(caster, [views[n] for n in order], read, marked, first, landmark)
+    if slab:
+        cast = cast[0][held := slab.holds(cast[0])], cast[1][held]
+    paper = settings.weighting == "paper"
+    return _labelled(surface, cast, caster, views, order, read, paper, sensitivity)
 
-    rules = paper, PAPER_MIN_COSINE if paper else MIN_COSINE, marked, surface.uncertainty
-    each = mapped(lambda number: _marks(read(views[number].name)), order, "Colorizing")
-    for number, marks in zip(order, each, strict=True):
-        sight = sight_of(views[number], caster, surface.roughness)
-        task = partial(vote, points, normals, votes, number, sight, marks, *rules)
-        for_each(task, range(0, len(points), POINTS_PER_TASK), "Voting")
 
-    odds = keen / (1 - keen)
-    label, share, doubtful = verdicts(votes.classes, votes.sharp, votes.support, odds, paper, own)
-    face_best_views(points, normals, votes.best_view, np.array([view.centre for view in views]))
-    support = np.where(label == CRACK, *votes.support.T)
-    confirmed = own + np.flatnonzero(~np.isin(label[own:], [BACKGROUND, IGNORE]))
+def marked_points(
+    surface: Surface, caster: Caster, views: list[View], view: View, marks: Probabilities, code: int
+) -> Cloud:
+    """The damage points of what is marked in one view, taken as certain in all."""
+    marked, landmark = _odds_and_marked(USUAL)[1], surface.points[0]
+    cast = damage_points(caster, [view], lambda _: marks, marked, view, landmark)
+    order = np.flatnonzero(may_show(views, cast[0])).tolist()
+    sizes = {each.name: each.lens.size for each in views}
+    bare = replace(surface, points=surface.points[:0], normals=surface.normals[:0], sampled=0)
 
-    def kept(column: NDArray) -> NDArray:
-        column[own : own + len(confirmed)] = column[confirmed]
-        return column[: own + len(confirmed)]
+    def certain(name: str) -> Probabilities:
+        return Probabilities.uniform(sizes[name], code)
 
-    return Cloud(
-        kept(points),
-        kept(normals),
-        kept(label),
-        kept(share),
-        kept(votes.views),
-        kept(votes.best_view),
-        kept(votes.pixel),
-        kept(votes.resolution),
-        kept(support),
-        kept(doubtful),
-        votes.good_views[confirmed - own],
-        own,
-        surface.sampled,
-    )
+    return _labelled(bare, cast, caster, views, order, certain, False, USUAL)

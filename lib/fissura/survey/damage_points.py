@@ -65,16 +65,16 @@ def damage_points(
     views: list[View],
     read: Callable[[str], Probabilities],
     marked: NDArray,
+    first: View,
     landmark: NDArray,
 ) -> tuple[NDArray, NDArray]:
     """Positions and normals, about a pixel apart on cracks and two on areas.
 
-    They are thinned on a grid that moves, turns and grows with the first view and the `landmark`.
+    They are thinned on a grid that moves, turns and grows with the view `first` and the `landmark`.
     """
-    first = views[0]
     scale = first.lens.focal_px / float(np.linalg.norm(landmark - first.centre))
     grid = Similarity(scale, first.rotation, -scale * first.rotation @ first.centre)
-    batches: list[Points] = []
+    batches = [(np.empty((0, 3)), np.empty((0, 3), np.float32), np.empty(0, np.uint64))]
     for batch in mapped(
         lambda view: _cast(caster, view, read(view.name), CAST_SHARE * marked, grid, landmark),
         views,

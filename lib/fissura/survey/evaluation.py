@@ -103,7 +103,7 @@ def evaluate(
     if not frame.unit:
         return [(kind, t, np.nan, np.nan) for kind in kinds for t in TOLERANCES_M]
     metres, place = METRES_PER_UNIT[frame.unit], _placement(folder, views)
-    ranked = sorted(entries, key=lambda entry: -entry.confidence)
+    ranked = sorted((e for e in entries if e.counts), key=lambda entry: -(entry.confidence or 1))
     rows = []
     for kind in kinds:
         path = files[kind][0]

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
-import open3d as o3d
 from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
@@ -15,6 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from fissura.camera import unit
 from fissura.depth import DepthMap, transfer
 from fissura.errors import InputError
+from fissura.o3d import o3d
 from fissura.parallel import mapped, progress
 from fissura.surface import Mesh, Surface
 
@@ -103,9 +104,7 @@ def _voxel_and_blocks(samples: list[NDArray], cell: float) -> tuple[float, int]:
         voxel *= 1.05 * np.sqrt(count / MAX_BLOCKS)
 
 
-def _integrate(
-    grid: o3d.t.geometry.VoxelBlockGrid, depths: DepthMap, origin: NDArray, voxel: float
-) -> None:
+def _integrate(grid: Any, depths: DepthMap, origin: NDArray, voxel: float) -> None:
     """The volume is about `origin` and in voxels, so that float32 serves any frame and unit."""
     # Open3D reads the nearest pixel, which would leave steps on a slanted surface.
     known = cv2.resize((depths.depth > 0).astype(np.float32), None, fx=2, fy=2) > 0.999

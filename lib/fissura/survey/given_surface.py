@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import open3d as o3d
 import pycolmap
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
@@ -13,6 +12,7 @@ from fissura.camera import View, unit
 from fissura.errors import InputError
 from fissura.formats.colmap import views_of
 from fissura.formats.surfaces import GivenSurface, read_declared, read_surface
+from fissura.o3d import o3d
 from fissura.parallel import threads
 from fissura.raycast import Caster
 from fissura.site import UNKNOWN, Site

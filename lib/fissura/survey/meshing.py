@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
+from fissura.camera import unit
+from fissura.parallel import threads
 from fissura.surface import Mesh
 from fissura.voxels import towards
 
+EVEN_NEIGHBOURS = 16
 FLAT_NOISES = 1.6  # a neighbourhood this much more uneven than the median is not flat
 MAX_COTANGENT = 40  # a thinner sliver lies along the cloud's border
 SHARP_COSINE = np.cos(np.radians(40))
@@ -116,3 +120,15 @@ def _sharpened(of: Facets, triangles: NDArray) -> Mesh:
 def mesh_through(of: Facets, near: NDArray, longest: float) -> Mesh:
     """`near` are each point's nearest, itself first. No triangle has a side over `longest`."""
     return _sharpened(of, _umbrellas(of.points, near, of.blended, longest))
+
+
+def mesh_of_points(points: NDArray, normals: NDArray, spacing: float) -> NDArray:
+    """The triangles between evenly spread points whose normals are known."""
+    local = points - points[0]
+    near = KDTree(local).query(
+        local, np.arange(min(EVEN_NEIGHBOURS, len(local))) + 1, workers=threads()
+    )[1]
+    first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
+    return _umbrellas(
+        local, near, np.stack([normals, first, np.cross(normals, first)], -1), 4 * spacing
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
@@ -23,7 +24,7 @@ MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the wh
 def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, list[NDArray]]:
     """Of the views that are best for some part of the defect, one that shows the most of it.
 
-    Also which vertices face that view.
+    Also the normals at its vertices.
     """
     vertices = np.concatenate(defect.polylines)
     near = defect.members[KDTree(cloud.points[defect.members]).query(vertices)[1]]
@@ -40,7 +41,9 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
 
     often = votes >= votes.max() / 10
     best = views[max(zip(candidates[often], votes[often], strict=True), key=merit)[0]]
-    return best.name, np.split(facing(best), np.cumsum([len(p) for p in defect.polylines])[:-1])
+    return best.name, np.split(
+        cloud.normals[near], np.cumsum([len(p) for p in defect.polylines])[:-1]
+    )
 
 
 def _middle(points: NDArray, pixel: float) -> NDArray:
@@ -108,21 +111,31 @@ def _with_widths(entry: Entry, widths: Widths, views: list[View], frame: Frame) 
     millimetres, sigmas = np.array([widths.width, widths.sigma]) * 1000 * (frame.metres or np.nan)
     sigmas = np.hypot(sigmas, millimetres * (frame.sigma or 0))
     samples = [
-        WidthSample(position, _known(width), _known(sigma), views[view].name)
-        for position, view, width, sigma in zip(
-            frame.transform(widths.points), widths.view, millimetres, sigmas, strict=True
+        WidthSample(position, _known(width), _known(sigma), views[view].name, int(branch))
+        for position, view, width, sigma, branch in zip(
+            frame.transform(widths.points),
+            widths.view,
+            millimetres,
+            sigmas,
+            widths.polyline,
+            strict=True,
         )
     ]
     known = millimetres[np.isfinite(millimetres)]
     if len(known) < MIN_MEASURED_SHARE * len(millimetres):
         return replace(entry, widths=samples)
     mean, most = float(known.mean()), widest(widths) * 1000 * (frame.metres or np.nan)
-    return replace(
-        entry,
-        widths=samples,
-        mean_width_mm=mean,
-        max_width_mm=None if np.isnan(most) else max(most, mean),
-    )
+    entry = replace(entry, widths=samples, mean_width_mm=mean)
+    if np.isnan(most):
+        return entry
+    sigma = float(sigmas[np.nanargmin(np.abs(millimetres - most))])
+    return replace(entry, max_width_mm=max(most, mean), max_width_sigma_mm=sigma)
+
+
+def _diameter(rings: list[NDArray]) -> float:
+    vertices = np.concatenate(rings)
+    vertices = vertices[:: len(vertices) // 1000 + 1]
+    return float(pdist(vertices).max())
 
 
 def build_register(
@@ -145,6 +158,7 @@ def build_register(
     entries = []
     for index, number in ids.items():
         defect = defects[index]
+        photo, normals = _best_photo(cloud, defect, views)
         entry = Entry(
             number,
             defect.kind,
@@ -152,14 +166,17 @@ def build_register(
             frame.transform(_middle(cloud.points[defect.members], defect.pixel)),
             [frame.transform(line) for line in defect.polylines],
             int(np.median(cloud.views[defect.members])),
-            *_best_photo(cloud, defect, views),
+            photo,
+            [own @ frame.transform.rotation.T.astype(np.float32) for own in normals],
+            defect.pixel * frame.transform.scale,
             defect.members,
             parts=tuple(ids[part] for part in defect.parts),
         )
         length_m = defect.length * metres if metres else None
         if index < len(areas):
             area_m2 = defect.area * metres**2 if metres and defect.area else None
-            entry = replace(entry, area_m2=area_m2, perimeter_m=length_m)
+            diameter_m = metres and _diameter(defect.polylines) * metres
+            entry = replace(entry, area_m2=area_m2, perimeter_m=length_m, diameter_m=diameter_m)
             if metres and defect.depth and defect.volume:
                 depth_mm, volume_m3 = 1000 * defect.depth * metres, defect.volume * metres**3
                 entry = replace(entry, max_depth_mm=depth_mm, volume_m3=volume_m3)

@@ -16,11 +16,13 @@ LEAST_SHARE, LEAST_DARKNESS, FAINTEST_PX = 0.4, 0.05, 9
 LONE_DARKNESS = 0.08  # the darkest path through plain concrete reaches about half of this
 
 
-def darkest_path(grey: NDArray, start: NDArray, end: NDArray) -> tuple[NDArray, NDArray]:
+def darkest_path(
+    grey: NDArray, start: NDArray, end: NDArray, slack: int = SLACK_PX
+) -> tuple[NDArray, NDArray]:
     """The valley between two places of a photo: its pixels, and its darkness at each."""
     length, along = float(np.linalg.norm(end - start)), unit(end - start)
     steps = np.linspace(0, length, max(int(length), 2) + 1)
-    half = int(0.25 * length) + SLACK_PX + max(VALLEY_REACHES_PX)
+    half = int(0.25 * length) + slack + max(VALLEY_REACHES_PX)
     aside = np.arange(-half, half + 1)[:, None] * [-along[1], along[0]]
     where = start + steps[:, None, None] * along + aside
     strip = ndimage.map_coordinates(grey, (where - 0.5).T[::-1], float, order=1, mode="nearest").T
@@ -29,7 +31,7 @@ def darkest_path(grey: NDArray, start: NDArray, end: NDArray) -> tuple[NDArray, 
     sides = [np.minimum(np.roll(strip, r, 1), np.roll(strip, -r, 1)) for r in VALLEY_REACHES_PX]
     darkness = 1 - strip / (np.max(sides, axis=0) + 1)
 
-    far = np.where(np.abs(np.arange(-half, half + 1)) > SLACK_PX, -np.inf, 0)
+    far = np.where(np.abs(np.arange(-half, half + 1)) > slack, -np.inf, 0)
     bend, best = np.array([-BEND_COST, 0, -BEND_COST]), [darkness[0] + far]
     for row in darkness[1:]:
         best.append(row + ndimage.grey_dilation(best[-1], structure=bend, mode="nearest"))

@@ -13,6 +13,7 @@ from fissura.raycast import Caster
 TABLE_CELLS = 256  # interpolation between them errs by hundredths of a pixel
 DEPTH_RAYS, MIN_DEPTH_CELL_PX = 100_000, 4
 EDGE_CELLS, EDGE_JUMP_CELLS = 2, 16  # a slope that can be labelled makes no such jump
+WARY_CELLS = 8  # a mesh can lack this much of a pipe
 MARGIN_CELLS = 2  # a point this far behind the interpolated surface still lies on it
 
 
@@ -25,6 +26,7 @@ class Sight(NamedTuple):
     table: NDArray  # the pixel of each direction, over its stereographic projection
     reach: float  # of the table, either side of the axis
     nearness: NDArray  # 1 / the distance to the surface, every `cell_px` pixels
+    beside: NDArray  # the nearness of anything whose silhouette is close by, or 0
     cell_px: float
     margin_px: float
     roughness: float
@@ -59,6 +61,7 @@ def sight_of(view: View, caster: Caster, roughness: float) -> Sight:
         table,
         reach,
         np.where(edge, nearest, nearness),
+        cv2.dilate(np.where(edge, nearest, 0), np.ones((2 * WARY_CELLS + 1,) * 2, np.uint8)),
         cell_px,
         MARGIN_CELLS * cell_px,
         float(roughness),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from fissura.classes import BACKGROUND, CLASSES, CORROSION, CRACK, SPALLING
 from fissura.probabilities import CERTAIN, TILE
-from fissura.survey.visibility import Sight
+from fissura.survey.visibility import EDGE_JUMP_CELLS, Sight
 
 MISALIGNMENT_PX, MAX_MISALIGNMENT_PX = 2, 8
 DOUBT = 0.8
@@ -153,16 +153,17 @@ def vote(
             if strength > 1:
                 votes.support[i, kind] += 1
                 votes.sharp[i, 2 + kind] = max(votes.sharp[i, 2 + kind], weight * weight)
-        merit = cosine
+        merit, clear = cosine, weight
         if not paper:
             # A view that marks no damage there may be blocked by something too thin to mesh.
-            merit = weight * (1 - DOUBT * marks.tiles[tile, down, across, BACKGROUND] / total)
+            beside = sight.beside[np.uint32(v / sight.cell_px), np.uint32(u / sight.cell_px)]
+            if beside * (distance - EDGE_JUMP_CELLS * sight.cell_px * pixel) > 1:
+                clear *= 1 - DOUBT
+            merit = clear * (1 - DOUBT * marks.tiles[tile, down, across, BACKGROUND] / total)
         if merit > votes.best_weight[i]:
             votes.best_weight[i], votes.best_view[i], votes.pixel[i] = merit, number, pixel
         if i >= cast_from:
-            _rank(
-                votes, i - cast_from, number, weight * (1 if crack > marked[CRACK] else 1 - DOUBT)
-            )
+            _rank(votes, i - cast_from, number, clear * (1 if crack > marked[CRACK] else 1 - DOUBT))
 
 
 @njit(cache=True, nogil=True)

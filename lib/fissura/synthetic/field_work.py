@@ -34,7 +34,7 @@ POINT_SPACING, POINT_NOISE = 0.005, 0.0003  # metres
 MISSING_SHARE, FALSE_STROKES = 0.25, 4
 
 
-def _views(made: Structure, rng: Generator) -> list[View]:
+def walk(made: Structure, rng: Generator, lens: Lens = LENS) -> list[View]:
     """Two rows, each photo turned by up to 20 degrees from the way that the surface faces there."""
     views: list[View] = []
     shape = made.shape
@@ -43,12 +43,12 @@ def _views(made: Structure, rng: Generator) -> list[View]:
             target = shape.at(np.array([[along, down]]))[0]
             outward = shape.outward(np.array([along]), 0.1 * shape.width)[0]
             back = unit(outward + rng.uniform(-0.25, 0.25, 3))
-            centre = target + back * LENS.focal_px * made.pixel * rng.uniform(0.9, 1.15)
+            centre = target + back * lens.focal_px * made.pixel * rng.uniform(0.9, 1.15)
             name = f"photo_{len(views) + 1:02}.jpg"
             upright = looking(
-                name, LENS, centre @ shape.pose, target @ shape.pose, rng.normal(0, 0.03)
+                name, lens, centre @ shape.pose, target @ shape.pose, rng.normal(0, 0.03)
             )
-            level = looking(name, LENS, centre, target, rng.normal(0, 0.03))
+            level = looking(name, lens, centre, target, rng.normal(0, 0.03))
             steep = abs(back[2]) > 0.7  # under a soffit, the frame follows the beam
             views.append(
                 replace(level, rotation=upright.rotation @ shape.pose.T) if steep else level
@@ -99,7 +99,7 @@ def _scanned(made: Structure, rng: Generator) -> NDArray:
 def write_field_work(made: Structure, seed: int, folder: Path) -> None:
     """photos/, labels/, cameras/, surface.ply and truth/."""
     rng, caster = np.random.default_rng([seed, 5]), Caster(made.scene.mesh)
-    views = _views(made, rng)
+    views = walk(made, rng)
 
     def shoot(number: int) -> None:
         view, rng = views[number], np.random.default_rng([seed, 6, number])

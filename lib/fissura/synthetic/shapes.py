@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter1d
 # Each turn: its place and its length as shares of the unrolled width, and its angle (convex: > 0).
 EDGE = 0.004
 TURNS = {
+    "wall": [(0.5, EDGE, 0)],
     "corner": [(0.5, EDGE, 90)],
     "column": [(0.5, 1.0, 200)],
     "soffit": [(0.5, EDGE, 90)],

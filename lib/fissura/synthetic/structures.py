@@ -38,7 +38,7 @@ class Structure:
     crack_paths: list[list[NDArray]]  # in texels, each crack's lines
 
 
-class _Builder:
+class Builder:
     def __init__(self, name: str, pixel_mm: float, rng: Generator) -> None:
         self.rng, self.texel = rng, pixel_mm / 1000 / TEXELS_PER_PX
         self.shape = Shape(name, WIDTH_PX * pixel_mm / 1000)
@@ -141,17 +141,20 @@ def _shade(canvas: Canvas, rng: Generator) -> NDArray:
 
 
 def structure(seed: int, name: str, pixel_mm: float) -> Structure:
-    """`name` is corner, column, soffit or niche."""
-    build = _Builder(name, pixel_mm, np.random.default_rng([seed, 4]))
+    """`name` is wall, corner, column, soffit or niche."""
+    build = Builder(name, pixel_mm, np.random.default_rng([seed, 4]))
     defects = build.spall(build.place(500, 1120), with_bar=True)
     defects += build.spall(build.place(1100, 600), with_bar=False)
     defects.append(build.stain(build.place(1400 if name == "niche" else 1100, 1120)))
     paths = build.crack_paths()
     defects += [build.crack(lines, CRACK_WIDTHS_PX[1]) for lines in paths]
+    return finished(build, defects, paths)
 
+
+def finished(build: Builder, defects: list[TrueDefect], paths: list[list[NDArray]]) -> Structure:
     canvas = build.canvas
     texels, triangles = sheet(*(np.arange(0, n, MESH_STEP) for n in canvas.labels.shape[::-1]))
     mesh = Mesh(build.world(texels, blurred(canvas.height, MESH_STEP / 4)), triangles)
     texture = cv2.GaussianBlur(_shade(canvas, build.rng), (0, 0), 0.3 * TEXELS_PER_PX)
     scene = Scene(mesh, texels.astype(np.float32), texture, canvas.labels, defects)
-    return Structure(scene, build.shape, pixel_mm / 1000, paths)
+    return Structure(scene, build.shape, build.texel * TEXELS_PER_PX, paths)

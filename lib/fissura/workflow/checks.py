@@ -7,9 +7,10 @@ from typing import Any
 
 import yaml
 
-from fissura.config import Config, parse
+from fissura.config import Config, Survey, parse
 from fissura.errors import InputError
 from fissura.formats.cameras.finding import camera_source
+from fissura.formats.conditions import SHIPPED, read_conditions, table_path
 from fissura.formats.folders import find_class_images, find_labels, find_photos
 from fissura.formats.nnunet import read_model_folder
 from fissura.formats.tables import read_positions
@@ -91,6 +92,21 @@ def _check_scans(config: Config, written: list[Path]) -> None:
         _check_volume("ct_comparison.background", config.ct_comparison.background, None, written)
 
 
+def _check_grading(key: str, survey: Survey, written: list[Path]) -> None:
+    for name in survey.condition_tables:
+        if not table_path(name).exists():
+            shipped = ", ".join(sorted(path.stem for path in SHIPPED.glob("*.csv")))
+            raise InputError(
+                f"{key}.condition: there is no file {name}. Give one, or one of {shipped}."
+            )
+        _check_path(f"{key}.condition", table_path(name), "file", written)
+        read_conditions(name)
+    if survey.review:
+        from fissura.formats.review import read_review
+
+        read_review(survey.review)
+
+
 def _check_surveys(config: Config, written: list[Path]) -> None:
     for name, survey in config.surveys.items():
         scale = survey.scale
@@ -103,6 +119,8 @@ def _check_surveys(config: Config, written: list[Path]) -> None:
             ("scale", scale.table if scale else None, "file"),
             ("region.mesh", survey.region.mesh if survey.region else None, "file"),
             ("truth", survey.truth, "folder"),
+            ("review", survey.review, "file"),
+            *(("elements", element.mesh, "file") for element in survey.elements.values()),
         ):
             _check_path(f"surveys.{name}.{key}", path, kind, written)
         if survey.photos:
@@ -111,6 +129,14 @@ def _check_surveys(config: Config, written: list[Path]) -> None:
                 find_labels(survey.labels, photos)
             if survey.probabilities:
                 find_class_images(survey.probabilities, photos)
+        _check_grading(f"surveys.{name}", survey, written)
+        if survey.previous and not config.earlier_survey(name):
+            if not (survey.previous / "archive.json").is_file():
+                raise InputError(
+                    f"surveys.{name}.previous: {survey.previous} is neither a survey of this "
+                    "project nor a folder that `fissura archive` made. Name one."
+                )
+            _check_path(f"surveys.{name}.previous", survey.previous, "folder", written)
         if survey.cameras:
             camera_source(survey.cameras)
         if scale and scale.positions:

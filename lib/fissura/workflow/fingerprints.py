@@ -11,7 +11,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^\s*from fissura\.([\w.]+) import", re.MULTILINE)
-BESIDE = re.compile(r'"(\w+\.html\.j2|\w+\.js|\w+_driver\.py)"')
+BESIDE = re.compile(r'"(\w+\.(?:html|svg)\.j2|\w+\.(?:js|css|typ)|\w+_driver\.py)"')
 # Settings reach a rule as parameters of their own, and logging changes no result.
 WITHOUT_EFFECT = {
     "config",
@@ -39,7 +39,9 @@ def _read(path: Path) -> tuple[str, list[Path]]:
         module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
         for module in modules
     ]
-    return digest(text), uses + [path.with_name(name) for name in BESIDE.findall(text)]
+    for name in BESIDE.findall(text):
+        uses.append(PACKAGE / "report" / name if name.endswith(".j2") else path.with_name(name))
+    return digest(text), uses
 
 
 def sources(script: Path) -> set[Path]:

@@ -1,0 +1,61 @@
+"""Two surveys side by side, seen from either."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fissura.change.alignment import Alignment
+from fissura.change.epoch import Epoch, Sights
+from fissura.formats.finished import Listed
+
+Move = Callable[[NDArray], NDArray]
+AS_GOOD = 1.4  # a ground pixel may be so much coarser, and still show the same
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Places and lengths are in the frame of `own`."""
+
+    own: Epoch
+    other: Epoch
+    there: Move
+    here: Move
+    scale: float  # of the other's lengths
+    error: float
+
+    @classmethod
+    def both_ways(cls, earlier: Epoch, later: Epoch, fit: Alignment) -> tuple["Pair", "Pair"]:
+        """From the later survey, and from the earlier."""
+        scale = fit.similarity.scale
+        return (
+            cls(later, earlier, fit.back, fit.forward, scale, fit.error),
+            cls(earlier, later, fit.forward, fit.back, 1 / scale, fit.error / scale),
+        )
+
+    @cached_property
+    def others(self) -> list[Listed]:
+        return [
+            replace(
+                defect,
+                polylines=list(map(self.here, defect.polylines)),
+                area=defect.area and defect.area * self.scale**2,
+                widths=np.c_[self.here(defect.widths[:, :3]), defect.widths[:, 3] * self.scale],
+            )
+            for defect in self.other.defects
+        ]
+
+    def sights(self, points: NDArray, size: float) -> tuple[Sights, Sights, NDArray]:
+        """From each survey, and whether the other could show something of this size there."""
+        own, other = self.own.sights(points), self.other.sights(self.there(points))
+        other = other._replace(pixel=other.pixel * self.scale)
+        sharp = other.pixel < np.maximum(AS_GOOD * own.pixel, size)
+        return own, other, (other.photo >= 0) & sharp
+
+    def pixel_at(self, points: NDArray) -> float:
+        """The coarser survey's ground pixel."""
+        own, other, _ = self.sights(points[:: len(points) // 50 + 1], 0)
+        pixels = np.where(other.photo >= 0, np.maximum(own.pixel, other.pixel), own.pixel)
+        return float(np.median(pixels))

@@ -1,0 +1,1 @@
+"""The deliverables of the target `exports`. Their writers are an optional extra."""

@@ -1,0 +1,52 @@
+"""A long structure in slabs, which jobs of their own can label."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fissura.camera import View
+from fissura.surface import Surface
+from fissura.voxels import own_frame
+
+Part = tuple[int, int]  # its number, and how many there are
+WHOLE = (0, 1)
+PROBES = 5000
+GAP_SHARE = 0.03  # of the probes' extent; no point lies much farther from one
+
+
+@dataclass(frozen=True, eq=False)
+class Slab:
+    axis: NDArray
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, points: NDArray, part: Part) -> "Slab | None":
+        """Across the longest axis, each with as many points. None for the whole."""
+        if part == WHOLE:
+            return None
+        some = points[:: len(points) // 100_000 + 1]
+        axis = own_frame(some)[1][0]
+        borders = [-np.inf, *np.quantile(some @ axis, np.arange(1, part[1]) / part[1]), np.inf]
+        return cls(axis, *borders[part[0] : part[0] + 2])
+
+    def holds(self, points: NDArray) -> NDArray:
+        along = points @ self.axis
+        return (along >= self.low) & (along < self.high)
+
+    def cut(self, surface: Surface) -> Surface:
+        """The mesh stays whole, since any of it may hide the slab."""
+        held = self.holds(surface.points)
+        sampled = int(held[len(held) - surface.sampled :].sum())
+        return replace(
+            surface, points=surface.points[held], normals=surface.normals[held], sampled=sampled
+        )
+
+
+def may_show(views: list[View], points: NDArray) -> list[bool]:
+    if not len(points):
+        return [False] * len(views)
+    probes = points[np.random.default_rng(0).integers(len(points), size=PROBES)]
+    gap = GAP_SHARE * float(np.ptp(probes, axis=0).max())
+    return [bool(view.may_show(probes, gap).any()) for view in views]

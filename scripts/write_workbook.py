@@ -1,0 +1,13 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fissura.exports.workbook import write_workbook
+from fissura.formats.store import load
+from fissura.workflow.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+inputs, outputs = snakemake.input, snakemake.output
+with job(snakemake):
+    write_workbook(Path(outputs.workbook), load(inputs.inspection))
