@@ -4,6 +4,7 @@ min_version("9.0")
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
 include: "rules/example.smk"
 include: "rules/photos.smk"
 include: "rules/models.smk"
@@ -64,7 +65,7 @@ rule ct_comparison:
 
 rule exports:
     input:
-        expand([f"{RESULTS}/{file}" for file in EXPORTS], name=SURVEYS),
+        exported,
 
 
 rule labels:

@@ -1,6 +1,7 @@
 """Running the workflow, and holding its results against truth. The tests use these too."""
 
 import csv
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,11 @@ def run_project(
     file = folder / "config.yaml"
     file.write_text(yaml.safe_dump(config))
     return snakemake(root, *arguments, "-s", root / "Snakefile", "-d", folder, "--configfile", file)
+
+
+def planned_rules(run: subprocess.CompletedProcess[str]) -> set[str]:
+    assert run.returncode == 0, run.stdout
+    return set(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

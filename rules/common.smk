@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 # A checkout runs its own library, in this process and in the jobs, whatever else is installed.
@@ -17,7 +18,7 @@ from fissura.decision import REJECTED
 from fissura.errors import InputError
 from fissura.formats.cameras.finding import camera_files
 from fissura.formats.conditions import table_path
-from fissura.formats.folders import files_in, find_photos
+from fissura.formats.folders import files_in
 from fissura.model_config import DEFAULT_MODEL, NNUNET_ENVIRONMENT
 from fissura.scan_config import METHODS
 from fissura.section import NAME_PATTERN
@@ -26,11 +27,16 @@ from fissura.workflow import ROOT
 from fissura.workflow.checks import check_records, checked_config
 from fissura.workflow.fingerprints import code_fingerprint, files_fingerprint
 from fissura.workflow.job import MISTAKE, mistakes_since
+from fissura.workflow.resources import Load, photos_in
 from fissura.workflow.results import EXPORTS
+from fissura.workflow.setup import hold_project, set_environment
 
-os.environ.update(FISSURA_REQUIREMENTS=str(ROOT / "envs" / "requirements.txt"))
-os.environ.update(FISSURA_EXPORTS=str(ROOT / "envs" / "exports.txt"))
+set_environment()
 STARTED = time.time()
+# So that a run that was killed is simply run again.
+HELD = workflow.is_main_process and hold_project()
+if workflow.dag_settings:
+    workflow.dag_settings.force_incomplete = True
 
 try:
     SETTINGS = checked_config(config, workflow.configfiles)
@@ -50,6 +56,7 @@ MANY_THREADS = 16
 wildcard_constraints:
     name=NAME_PATTERN,
     model=NAME_PATTERN,
+    part=r"\d+",
 
 
 onstart:
@@ -131,6 +138,15 @@ def doubt_of_joints(wildcards):
 def doubt_of_flat_spalls(wildcards):
     """Stereo shows a hollow; a given surface may be too coarse to, or older than the damage."""
     return None if SURVEYS[wildcards.name].surface else setting("doubt")(wildcards)
+
+
+def exported(wildcards):
+    if not workflow.deployment_settings.deployment_method:
+        try:
+            import fissura.exports
+        except ModuleNotFoundError as error:
+            sys.exit(f"{MISTAKE}{error}")
+    return expand([f"{RESULTS}/{file}" for file in EXPORTS], name=SURVEYS)
 
 
 def listed(path):
@@ -220,6 +236,7 @@ def given(key):
     return lambda wildcards: as_input(path_of(wildcards.name, key))
 
 
+@cache
 def path_fingerprint(path, listing=files_in):
     if not isinstance(path, Path):
         return None
@@ -231,16 +248,6 @@ def fingerprint(key):
         path = path_of(wildcards.name, key)
         if key == "cameras" and path:
             return files_fingerprint(camera_files(path))
-        return path_fingerprint(path, find_photos if key == "photos" else files_in)
-
-    return of_survey
-
-
-def estimate(base, per_photo=0):
-    """Memory in MB or run time in minutes, for photos of 24 MP. It grows on each retry."""
-
-    def of_survey(wildcards, attempt):
-        photos = per_photo and SURVEYS[wildcards.name].photos
-        return round(attempt * (base + per_photo * (len(find_photos(photos)) if photos else 0)))
+        return path_fingerprint(path, photos_in if key == "photos" else files_in)
 
     return of_survey

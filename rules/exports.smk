@@ -9,12 +9,14 @@ rule draw_maps:
         mosaics=directory(f"{RESULTS}/maps"),
     log:
         f"{LOGS}/draw_maps.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(5, 0.03),
+        mem_mb=memory(1500, pixel=8),
+        runtime=minutes(0.5, 0.1),
     params:
         code=code("draw_maps"),
     script:
@@ -31,12 +33,14 @@ rule write_pdf:
         report=f"{RESULTS}/report.pdf",
     log:
         f"{LOGS}/write_pdf.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(5, 0.02),
+        mem_mb=memory(1200, photo=2, pixel=10),
+        runtime=minutes(0.5, 0.05),
     params:
         code=code("write_pdf"),
     script:
@@ -51,12 +55,14 @@ rule write_workbook:
         workbook=f"{RESULTS}/defects.xlsx",
     log:
         f"{LOGS}/write_workbook.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(2000),
-        runtime=estimate(10),
+        mem_mb=memory(600, photo=0.5),
+        runtime=minutes(0.1),
     params:
         code=code("write_workbook"),
     script:
@@ -71,12 +77,14 @@ rule write_ifc:
         model=f"{RESULTS}/defects.ifc",
     log:
         f"{LOGS}/write_ifc.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(2000),
-        runtime=estimate(10),
+        mem_mb=memory(700, photo=1),
+        runtime=minutes(0.1),
     params:
         code=code("write_ifc"),
     script:
@@ -91,12 +99,14 @@ rule write_geopackage:
         package=f"{RESULTS}/defects.gpkg",
     log:
         f"{LOGS}/write_geopackage.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(2000),
-        runtime=estimate(10),
+        mem_mb=memory(700, photo=0.5),
+        runtime=minutes(0.1),
     params:
         code=code("write_geopackage"),
     script:

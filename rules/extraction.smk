@@ -6,12 +6,14 @@ rule cluster_points:
         clusters=f"{WORK}/clusters.pkl",
     log:
         f"{LOGS}/cluster_points.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(10),
+        mem_mb=memory(500, point=40),
+        runtime=minutes(million_points=3),
     params:
         settings=setting("clustering"),
         code=code("cluster_points"),
@@ -30,12 +32,14 @@ rule contract_cracks:
         cracks=f"{WORK}/cracks.pkl",
     log:
         f"{LOGS}/contract_cracks.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(20, 0.02),
+        mem_mb=memory(600, pixel=6, point=40),
+        runtime=minutes(1, 0.1),
     params:
         settings=setting("cracks"),
         clustering=setting("clustering"),
@@ -57,12 +61,14 @@ rule measure_widths:
         widths=f"{WORK}/widths.pkl",
     log:
         f"{LOGS}/measure_widths.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(5, 0.02),
+        mem_mb=memory(600, pixel=6, point=20),
+        runtime=minutes(1, 0.05),
     params:
         settings=setting("width"),
         code=code("measure_widths"),
@@ -79,12 +85,14 @@ rule outline_areas:
         areas=f"{WORK}/areas.pkl",
     log:
         f"{LOGS}/outline_areas.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(20),
+        mem_mb=memory(700, point=80),
+        runtime=minutes(0.5, million_points=10),
     params:
         settings=setting("outline"),
         doubt=doubt_of_flat_spalls,

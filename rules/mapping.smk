@@ -1,9 +1,35 @@
+rule colorize_part:
+    """Label a slab of a large structure."""
+    input:
+        surface=f"{WORK}/surface.pkl",
+        cameras=f"{WORK}/cameras",
+        probabilities=f"{WORK}/probabilities",
+    output:
+        cloud=temp(f"{WORK}/parts/cloud_{{part}}.pkl"),
+    log:
+        f"{LOGS}/{{part}}/colorize_part.log",
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory(1800, pixel=10, point=120),
+        runtime=minutes(0.5, 0.03, 5),
+    params:
+        settings=setting("colorization"),
+        sensitivity=setting("sensitivity"),
+        parts=parts,
+        code=code("colorize_part"),
+    script:
+        "../scripts/colorize_part.py"
+
+
 rule colorize_points:
     """Cast the damage onto the surface, and label all points from all views."""
     input:
         cameras=f"{WORK}/cameras",
         surface=f"{WORK}/surface.pkl",
         probabilities=f"{WORK}/probabilities",
+        parts=each_part(rules.colorize_part.output.cloud),
         frame=only_with("region", f"{WORK}/frame.pkl"),
         region=given("region"),
     output:
@@ -14,8 +40,8 @@ rule colorize_points:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(5000, 2),
-        runtime=estimate(5, 0.03),
+        mem_mb=memory(1800, pixel=10, point=120),
+        runtime=minutes(0.5, 0.03, 5),
     params:
         settings=setting("colorization"),
         region=setting("region"),

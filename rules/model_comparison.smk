@@ -57,8 +57,8 @@ rule evaluate_model:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=estimate(6000, 4),
-        runtime=estimate(30, 0.1),
+        mem_mb=memory(2500, pixel=10, point=200),
+        runtime=minutes(3, 0.3, 30),
     params:
         settings=lambda wildcards: SURVEYS[wildcards.name].model_dump(mode="json"),
         files=fingerprint("truth"),

@@ -1,8 +1,30 @@
+rule download_imagenet:
+    """Fetch the published encoder here, since a cluster's nodes may have no network."""
+    output:
+        touch("work/models/imagenet"),
+    log:
+        "logs/models/download_imagenet.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=estimate(500),
+        runtime=estimate(10),
+    params:
+        code=code("download_imagenet"),
+    script:
+        "../scripts/download_imagenet.py"
+
+
 rule train_model:
     """Train on labelled photos. An interrupted run resumes from work/models."""
     input:
         data=lambda wildcards: ancient(str(MODELS[wildcards.name].data)),
         start=lambda wildcards: as_input(start_of(wildcards)),
+        imagenet=lambda wildcards: (
+            rules.download_imagenet.output if MODELS[wildcards.name].start == "imagenet" else []
+        ),
     output:
         weights="results/models/{name}/weights.safetensors",
     log:
@@ -15,6 +37,7 @@ rule train_model:
     resources:
         mem_mb=estimate(12000),
         runtime=estimate(600),
+        gpu=GPU,
     params:
         settings=lambda wildcards: MODELS[wildcards.name].model_dump(
             mode="json", exclude={"nnunet": {"quick", "folds", "labels"}}
@@ -43,6 +66,7 @@ rule score_model:
     resources:
         mem_mb=estimate(6000),
         runtime=estimate(30),
+        gpu=GPU,
     params:
         settings=rules.train_model.params.settings,
         model=lambda wildcards: model_settings(wildcards.name),

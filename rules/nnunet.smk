@@ -4,6 +4,7 @@ rule install_nnunet:
         environment=directory(NNUNET_ENVIRONMENT),
     log:
         "logs/install_nnunet.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
@@ -60,6 +61,7 @@ rule train_nnunet:
     resources:
         mem_mb=estimate(12000),
         runtime=estimate(1440),
+        gpu=GPU,
     params:
         settings=rules.train_model.params.settings,
         files=rules.train_model.params.files,

@@ -10,8 +10,8 @@ rule list_photos:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(500),
-        runtime=estimate(5, 0.01),
+        mem_mb=memory(300, pixel=5),
+        runtime=minutes(megapixel=0.03),
     params:
         files=fingerprint("photos"),
         code=code("list_photos"),
@@ -34,8 +34,8 @@ rule check_survey:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(8000),
-        runtime=estimate(10),
+        mem_mb=memory(600, point=80),
+        runtime=minutes(0.05, million_points=3),
     params:
         settings=lambda wildcards: SURVEYS[wildcards.name].model_dump(
             mode="json", include={"photos", "example", *CHECKED}

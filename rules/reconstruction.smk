@@ -1,7 +1,55 @@
+rule find_features:
+    """Features in a part of a large survey's photos."""
+    input:
+        album=f"{WORK}/album.pkl",
+    output:
+        features=temp(f"{WORK}/parts/features_{{part}}.pkl"),
+    log:
+        f"{LOGS}/{{part}}/find_features.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory(800, photo=0.5, pixel=8),
+        runtime=minutes(2, 0.03),
+    params:
+        settings=setting("reconstruction"),
+        parts=parts,
+        code=code("find_features"),
+    script:
+        "../scripts/find_features.py"
+
+
+rule match_features:
+    """Matches between a part of the pairs of photos."""
+    input:
+        features=each_part(rules.find_features.output.features),
+    output:
+        matches=temp(f"{WORK}/parts/matches_{{part}}.pkl"),
+    log:
+        f"{LOGS}/{{part}}/match_features.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory(800, photo=2),
+        runtime=minutes(2),
+    params:
+        settings=setting("reconstruction"),
+        parts=parts,
+        code=code("match_features"),
+    script:
+        "../scripts/match_features.py"
+
+
 rule reconstruct_cameras:
     """Orient the photos."""
     input:
         album=f"{WORK}/album.pkl",
+        features=each_part(rules.find_features.output.features),
+        matches=each_part(rules.match_features.output.matches),
     output:
         cameras=directory(f"{WORK}/cameras"),
         orientation=f"{WORK}/orientation.pkl",
@@ -14,8 +62,8 @@ rule reconstruct_cameras:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(6000, 8),
-        runtime=estimate(10, 0.3),
+        mem_mb=memory(1200, photo=4, pixel=8),
+        runtime=minutes(15, 0.05),
     params:
         settings=setting("reconstruction"),
         code=code("reconstruct_cameras"),
@@ -41,8 +89,8 @@ rule import_cameras:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(6000, 4),
-        runtime=estimate(10, 0.1),
+        mem_mb=memory(1200, photo=3, pixel=8),
+        runtime=minutes(5, 0.03),
     params:
         settings=tie_point_settings,
         files=fingerprint("cameras"),
@@ -69,8 +117,8 @@ rule fit_scale:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(2000, 2),
-        runtime=estimate(5, 0.02),
+        mem_mb=memory(500, photo=1, pixel=10),
+        runtime=minutes(megapixel=0.2),
     params:
         settings=setting("scale"),
         files=fingerprint("table"),

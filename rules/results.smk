@@ -20,12 +20,14 @@ rule write_register:
         lines=[f"{RESULTS}/{group}.obj" for group in (*DEFECT_CLASSES, REJECTED)],
     log:
         f"{LOGS}/write_register.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 2
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(10),
+        mem_mb=memory(1000, point=100),
+        runtime=minutes(0.2, million_points=5),
     params:
         settings=grading_settings,
         files=lambda wildcards: files_fingerprint(grading_files(wildcards)),
@@ -49,12 +51,14 @@ rule write_cloud:
         sketch=f"{WORK}/sketch.pkl",
     log:
         f"{LOGS}/write_cloud.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(4000, 2),
-        runtime=estimate(5, 0.01),
+        mem_mb=memory(900, pixel=4, point=110),
+        runtime=minutes(megapixel=0.03, million_points=5),
     params:
         code=code("write_cloud"),
     script:
@@ -73,12 +77,14 @@ rule evaluate_defects:
         table=f"{RESULTS}/evaluation.csv",
     log:
         f"{LOGS}/evaluate_defects.log",
+    group:
+        group_of("extraction")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(10),
+        mem_mb=memory(1000),
+        runtime=minutes(),
     params:
         files=fingerprint("truth"),
         code=code("evaluate_defects"),
@@ -105,8 +111,8 @@ rule compare_surveys:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=estimate(3000, 2),
-        runtime=estimate(10, 0.1),
+        mem_mb=memory(1500, photo=2, pixel=12),
+        runtime=minutes(2, 0.3),
     params:
         previous=lambda wildcards: str(Path(path_of(wildcards.name, "previous")).parent),
         files=fingerprint("previous"),
@@ -139,12 +145,14 @@ rule write_report:
         inspection=f"{WORK}/inspection.pkl",
     log:
         f"{LOGS}/write_report.log",
+    group:
+        group_of("report")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(4000, 2),
-        runtime=estimate(5, 0.02),
+        mem_mb=memory(900, pixel=14, point=10),
+        runtime=minutes(0.3, 0.05),
     params:
         settings=lambda wildcards: SURVEYS[wildcards.name].model_dump(mode="json"),
         code=code("write_report"),

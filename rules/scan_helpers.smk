@@ -15,7 +15,6 @@ SCAN_WORK, SCAN_RESULTS, SCAN_LOGS = (
 
 wildcard_constraints:
     method="|".join(METHODS),
-    part=r"\d+",
     width=r"\d+",
 
 
@@ -64,12 +63,35 @@ def volume_fingerprint(path, dataset=None):
     return path_fingerprint(path), files_fingerprint(file.files[:1]), file.shape, file.voxel_mm
 
 
-@cache
-def part_count(name, method):
+def shape_of(name):
     """From the file's header, so that a dry run shows every job."""
     scan = SCANS[name]
     whole = described(scan.volume, scan.dataset).shape if scan.volume else (scan.example.size,) * 3
-    shape = [len(range(n)[axis]) for n, axis in zip(whole, scan.region.box)]
+    return [len(range(n)[axis]) for n, axis in zip(whole, scan.region.box)]
+
+
+def scan_minutes(per_gigavoxel, spread=False):
+    def of_scan(wildcards, attempt):
+        parts = part_count(wildcards.name, wildcards.method) if spread else 1
+        return round(
+            attempt * (5 + per_gigavoxel * math.prod(shape_of(wildcards.name)) / 1e9 / parts)
+        )
+
+    return of_scan
+
+
+def scan_memory(base, slices):
+    """In MB, for a job that holds so many bytes for each voxel of a slice."""
+
+    def of_scan(wildcards, attempt):
+        return round(attempt * (base + slices * math.prod(shape_of(wildcards.name)[1:]) / 1e6))
+
+    return of_scan
+
+
+@cache
+def part_count(name, method):
+    scan, shape = SCANS[name], shape_of(name)
     layers = math.ceil(shape[0] / (AUTO_TILE if method == "auto" else scan.block))
     return min(math.ceil(math.prod(shape) / scan.voxels_per_job), layers)
 

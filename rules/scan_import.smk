@@ -31,8 +31,8 @@ rule import_volume:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(4000),
-        runtime=estimate(60),
+        mem_mb=scan_memory(1500, 300),
+        runtime=scan_minutes(10),
     params:
         settings=scan_setting("region", "dataset"),
         files=lambda wildcards: volume_fingerprint(
@@ -55,8 +55,8 @@ rule import_truth:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(4000),
-        runtime=estimate(60),
+        mem_mb=scan_memory(1500, 300),
+        runtime=scan_minutes(10),
     params:
         settings=scan_setting("region"),
         files=lambda wildcards: volume_fingerprint(scan_path(wildcards, "truth")),

@@ -12,6 +12,7 @@ rule train_scan_model:
     resources:
         mem_mb=estimate(8000),
         runtime=estimate(180),
+        gpu=GPU,
     params:
         settings=lambda wildcards: SCAN_MODELS[wildcards.name].model_dump(mode="json"),
         files=lambda wildcards: [volume_fingerprint(path) for path in training_files(wildcards)],

@@ -11,12 +11,14 @@ rule measure_cracks:
         specimen=f"{SCAN_RESULTS}/{{method}}/specimen.csv",
     log:
         f"{SCAN_LOGS}/{{method}}/measure_cracks.log",
+    group:
+        group_of("cracks")
     conda:
         ENVIRONMENT
     threads: 6
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(60),
+        mem_mb=scan_memory(2000, 200),
+        runtime=scan_minutes(10),
     params:
         settings=scan_setting("voxel_mm"),
         code=code("measure_cracks"),
@@ -39,12 +41,14 @@ rule export_cracks:
         mesh=f"{SCAN_RESULTS}/{{method}}/cracks.ply",
     log:
         f"{SCAN_LOGS}/{{method}}/export_cracks.log",
+    group:
+        group_of("cracks")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(60),
+        mem_mb=scan_memory(2000, 200),
+        runtime=scan_minutes(10),
     params:
         code=code("export_cracks"),
     script:
@@ -61,12 +65,14 @@ rule evaluate_masks:
         scores=f"{SCAN_WORK}/scores.pkl",
     log:
         f"{SCAN_LOGS}/evaluate_masks.log",
+    group:
+        group_of("cracks")
     conda:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(60),
+        mem_mb=scan_memory(2000, 200),
+        runtime=scan_minutes(10),
     params:
         settings=scan_setting("methods"),
         code=code("evaluate_masks"),
@@ -87,12 +93,14 @@ rule write_scan_report:
         report=listed(f"{SCAN_RESULTS}/report.html"),
     log:
         f"{SCAN_LOGS}/write_scan_report.log",
+    group:
+        group_of("cracks")
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=estimate(4000),
-        runtime=estimate(30),
+        mem_mb=scan_memory(2000, 200),
+        runtime=scan_minutes(5),
     params:
         settings=lambda wildcards: SCANS[wildcards.name].model_dump(mode="json"),
         code=code("write_scan_report"),

@@ -11,7 +11,7 @@ rule gather_statistics:
     threads: MANY_THREADS
     resources:
         mem_mb=estimate(3000),
-        runtime=estimate(60),
+        runtime=scan_minutes(15),
     params:
         parameters=method_parameters,
         settings=scan_setting("block"),
@@ -34,8 +34,9 @@ rule segment_blocks:
         ENVIRONMENT
     threads: lambda wildcards: 3 if wildcards.method == "auto" else 8
     resources:
-        mem_mb=estimate(6000),
-        runtime=estimate(120),
+        mem_mb=scan_memory(4000, 300),
+        runtime=scan_minutes(200, spread=True),
+        gpu=lambda wildcards: GPU * (wildcards.method in ("auto", "unet")),
     params:
         parameters=method_parameters,
         settings=scan_setting("block"),

@@ -1,9 +1,36 @@
+rule segment_part:
+    """Fill the cache for a part of a large survey's photos."""
+    input:
+        album=f"{WORK}/album.pkl",
+        weights=given("weights"),
+        environment=lambda wildcards: environment_of(SURVEYS[wildcards.name].model),
+    output:
+        temp(touch(f"{WORK}/parts/segmented_{{part}}")),
+    log:
+        f"{LOGS}/{{part}}/segment_part.log",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=memory(1200, pixel=40),
+        runtime=minutes(megapixel=1.5),
+        gpu=GPU,
+    params:
+        model=lambda wildcards: model_settings(SURVEYS[wildcards.name].model),
+        parts=parts,
+        cached_by=code("segment_photos"),
+        code=code("segment_part"),
+    script:
+        "../scripts/segment_part.py"
+
+
 rule segment_photos:
     """Class probabilities for each photo. Unchanged photos come from a cache."""
     input:
         album=f"{WORK}/album.pkl",
         weights=given("weights"),
         environment=lambda wildcards: environment_of(SURVEYS[wildcards.name].model),
+        parts=each_part(rules.segment_part.output),
     output:
         probabilities=directory(f"{WORK}/probabilities"),
         labels=directory(f"{RESULTS}/labels"),
@@ -15,8 +42,9 @@ rule segment_photos:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=estimate(10000),
-        runtime=estimate(5, 0.2),
+        mem_mb=memory(1200, pixel=40),
+        runtime=minutes(megapixel=1.5),
+        gpu=GPU,
     params:
         model=lambda wildcards: model_settings(SURVEYS[wildcards.name].model),
         files=fingerprint("weights"),
@@ -42,8 +70,8 @@ rule import_labels:
         ENVIRONMENT
     threads: 8
     resources:
-        mem_mb=estimate(3000),
-        runtime=estimate(5, 0.02),
+        mem_mb=memory(400, pixel=40),
+        runtime=minutes(megapixel=0.2),
     params:
         files=fingerprint("given_labels"),
         code=code("import_labels"),

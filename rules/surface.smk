@@ -1,20 +1,21 @@
 rule estimate_depths:
-    """A depth map for each photo."""
+    """A depth map for each photo of a part."""
     input:
         album=f"{WORK}/album.pkl",
         cameras=f"{WORK}/cameras",
     output:
-        depths=directory(f"{WORK}/depths"),
+        depths=temp(directory(f"{WORK}/parts/depths_{{part}}")),
     log:
-        f"{LOGS}/estimate_depths.log",
+        f"{LOGS}/{{part}}/estimate_depths.log",
     conda:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(4000, 2),
-        runtime=estimate(5, 0.1),
+        mem_mb=memory(1200, photo=1, pixel=3),
+        runtime=minutes(4, 0.03),
     params:
         settings=setting("stereo"),
+        parts=parts,
         code=code("estimate_depths"),
     script:
         "../scripts/estimate_depths.py"
@@ -23,7 +24,8 @@ rule estimate_depths:
 rule fuse_surface:
     """Check the depth maps against each other, and fuse them into a mesh."""
     input:
-        depths=f"{WORK}/depths",
+        cameras=f"{WORK}/cameras",
+        depths=each_part(rules.estimate_depths.output.depths, least=1),
     output:
         surface=f"{WORK}/surface.pkl",
     log:
@@ -34,9 +36,12 @@ rule fuse_surface:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=estimate(5000, 1),
-        runtime=estimate(5, 0.05),
+        mem_mb=memory(1200, photo=1, point=450),
+        runtime=minutes(1),
     params:
+        # The depths are deleted after use, so what they were made from is recorded here.
+        stereo=setting("stereo"),
+        stereo_code=code("estimate_depths"),
         code=code("fuse_surface"),
     script:
         "../scripts/fuse_surface.py"
@@ -58,8 +63,8 @@ rule import_surface:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=estimate(8000),
-        runtime=estimate(30),
+        mem_mb=memory(1800, point=100),
+        runtime=minutes(million_points=15),
     params:
         unit=told_unit,
         files=fingerprint("surface"),

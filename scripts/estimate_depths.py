@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    model, folder = read_model(Path(inputs.cameras)), load(inputs.album).folder
-    maps = depth_maps(model, folder, Stereo(**params.settings), read_skews(Path(inputs.cameras)))
+    part = int(snakemake.wildcards.part), params.parts
+    model, skews = read_model(Path(inputs.cameras)), read_skews(Path(inputs.cameras))
+    maps = depth_maps(model, load(inputs.album).folder, Stereo(**params.settings), skews, part)
+    Path(outputs.depths).mkdir(parents=True)
     for number, depths in enumerate(maps):
-        save(Path(outputs.depths, f"{number}.pkl"), depths)
+        save(Path(outputs.depths, f"{number:06}.pkl"), depths)

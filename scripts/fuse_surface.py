@@ -10,6 +10,5 @@ if TYPE_CHECKING:
 
 inputs, outputs = snakemake.input, snakemake.output
 with job(snakemake):
-    folder = Path(inputs.depths)
-    count = len(list(folder.glob("*.pkl")))
-    save(outputs.surface, fuse(lambda number: load(folder / f"{number}.pkl"), count))
+    files = [file for folder in inputs.depths for file in sorted(Path(folder).glob("*.pkl"))]
+    save(outputs.surface, fuse(lambda number: load(files[number]), len(files)))

@@ -13,6 +13,7 @@ from fissura.errors import InputError
 from fissura.formats.folders import find_photos
 from fissura.formats.volumes import described_volume
 from fissura.section import described
+from fissura.workflow import ROOT
 
 SNAKEFILE = """\
 from fissura.workflow import ROOT
@@ -88,11 +89,13 @@ def init(folder: Path, photos: Path | None = None, volume: Path | None = None) -
         described_volume(volume)
         config += SCAN.format(volume=_located(volume, folder, "slices"))
     files = {folder / "Snakefile": SNAKEFILE, folder / "config.yaml": config}
+    for profile in sorted((ROOT / "config/profiles").glob("*/config.yaml")):
+        files[folder / profile.relative_to(ROOT / "config")] = profile.read_text("utf-8")
     for path in files:
         if path.exists():
             raise InputError(f"{path} already exists. Edit it, or choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
 
 

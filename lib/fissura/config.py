@@ -155,6 +155,7 @@ class Survey(Section):
     title: Text | None = None
     about: dict[Text, Text] = {}
     paper: Annotated[Literal["a4", "letter"], BeforeValidator(lower_case)] = "a4"
+    photos_per_job: int = Field(default=100, ge=2)
     reconstruction: Reconstruction = Reconstruction()
     stereo: Stereo = Stereo()
     colorization: Colorization = Colorization()
@@ -205,10 +206,11 @@ class Config(Section):
     scans: dict[Name, Scan] = {}
     scan_models: dict[Name, ScanModel] = {}
     ct_comparison: Comparison | None = None
+    gpu: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not any(value for _, value in self):
+        if not any(value for key, value in self if key != "gpu"):
             raise ValueError(
                 "nothing to do; add a survey, as in surveys: {pier: {photos: photos/}}, "
                 "or a scan, as in scans: {core: {volume: core.tif}}"

@@ -13,7 +13,13 @@ log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Part = tuple[int, int]  # of work that several jobs share: this job's number, and how many there are
+WHOLE = (0, 1)
 PROGRESS_INTERVAL_S = 10
+
+
+def share(items: Sequence[Item], part: Part) -> Sequence[Item]:
+    return items[len(items) * part[0] // part[1] : len(items) * (part[0] + 1) // part[1]]
 
 
 def threads() -> int:

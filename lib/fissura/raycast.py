@@ -43,7 +43,7 @@ class Caster:
         # Open3D casts in float32, which holds a millimetre only near the origin.
         self._origin = mesh.vertices[:: len(mesh.vertices) // 1000 + 1].mean(0)
         self._mesh = mesh
-        self._scene = o3d.t.geometry.RaycastingScene()
+        self._scene = o3d.t.geometry.RaycastingScene(threads())
         self._scene.add_triangles(
             o3d.core.Tensor((mesh.vertices - self._origin).astype(np.float32)),
             o3d.core.Tensor(mesh.triangles.astype(np.uint32)),

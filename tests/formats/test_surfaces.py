@@ -4,7 +4,7 @@ import open3d as o3d
 import pytest
 
 from fissura.errors import InputError
-from fissura.formats.cloud import read_cloud, write_cloud
+from fissura.formats.cloud import write_cloud
 from fissura.formats.surfaces import read_declared, read_surface
 from fissura.frame import Frame
 from fissura.synthetic.points import labelled
@@ -52,12 +52,12 @@ def test_the_written_cloud_keeps_a_tenth_of_a_millimetre(tmp_path):
         colours,
         [],
         Frame(),
-        {"thinnest_crack_mm": np.ones(len(SITE), "f")},
+        lambda rows: {},
     )
-    points, read_colours, *_ = read_cloud(tmp_path / "a.laz")
-    assert np.abs(points - SITE).max() < 1e-5
-    np.testing.assert_array_equal(read_colours, colours)
-    assert laspy.read(tmp_path / "a.laz")["label"].tolist() == [0] * 300 + [2] * 100
+    data = laspy.read(tmp_path / "a.laz")
+    assert np.abs(data.xyz - SITE).max() < 1e-5
+    np.testing.assert_array_equal(np.c_[data.red, data.green, data.blue] >> 8, colours)
+    assert data["label"].tolist() == [0] * 300 + [2] * 100
 
 
 def test_real_ply_files_agree_with_open3d(data):

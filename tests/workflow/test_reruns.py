@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from figures import MARKER_SCALE, read_table, run_project
+from figures import MARKER_SCALE, planned_rules, read_table, run_project
 from fissura.workflow import ROOT
 from fissura.workflow.fingerprints import sources
 
@@ -27,8 +27,7 @@ def finished(tmp_path_factory, small):
 
 def planned(folder, root=ROOT, **settings):
     run = run_project(folder, {"surveys": {"a": {"photos": "photos", **settings}}}, "-n", root=root)
-    assert run.returncode == 0, run.stdout
-    return set(re.findall(r"^rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
+    return planned_rules(run)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from base64 import b64decode
@@ -15,8 +14,8 @@ import tifffile
 import trimesh
 import yaml
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
+from browser import opened
 from figures import read_table, run_project, snakemake
 from fissura.ct.evaluation import evaluate
 from fissura.ct.measures import measure
@@ -95,15 +94,8 @@ def test_the_files_agree_with_each_other_and_with_the_library(finished):
     np.testing.assert_allclose(bounds, [voxels.min(0) - 0.5, voxels.max(0) + 0.5], atol=1e-3)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_report_works_in_a_browser(finished):
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page, complaints = browser.new_page(offline=True), []
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda m: m.type == "error" and complaints.append(m.text))
-        page.on("request", lambda r: r.url.startswith("http") and complaints.append(r.url))
-        page.goto((finished / "results/scans/a/report.html").as_uri())
+    with opened(finished / "results/scans/a/report.html") as page:
         overlay, seen = page.locator(".mask").first, set()
         for slice_, method in (("7", "sheet"), ("40", "sheet"), ("40", "auto")):
             page.select_option("#method", method)
@@ -119,8 +111,6 @@ def test_the_report_works_in_a_browser(finished):
         assert (
             page.locator("#view canvas").count() and page.locator("#histogram .point").count() > 3
         )
-        browser.close()
-    assert not complaints
 
 
 def test_a_crack_through_two_jobs_of_auto_is_one(tmp_path):

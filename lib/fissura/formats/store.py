@@ -6,6 +6,7 @@ A file is a pickle whose large arrays lie before it, so that a stage reads only 
 import mmap
 import os
 import pickle
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -40,3 +41,7 @@ def load(path: str | Path) -> Any:
         data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
     spans, rest = pickle.loads(data[int.from_bytes(data[-OFFSET_BYTES:]) :])
     return pickle.loads(rest, buffers=[data[start : start + size] for start, size in spans])
+
+
+def load_merged(paths: Iterable[str]) -> dict[Any, Any]:
+    return {key: value for path in paths for key, value in load(path).items()}

@@ -59,7 +59,7 @@ function showDecision() {
   form.condition.replaceChildren(new Option("As suggested", ""), ...conditions.map((name) => new Option(name, name)));
   const spelt = (name) => name.toLowerCase().replace(/\s/g, "");
   form.condition.value = conditions.find((name) => spelt(name) === spelt(row.condition)) ?? "";
-  form.decision.value = row.decision && (row.decision === "rejected" ? "rejected" : "accepted");
+  form.decision.value = { "": "open", rejected: "rejected" }[row.decision] ?? "accepted";
   form.new_class.value = row.new_class || row.found_as;
   // A drawn line cannot become an area, nor a union of defects anything else.
   for (const option of form.new_class.options) {
@@ -75,11 +75,12 @@ function decide({ target }) {
   if (!reviewer()) return showDecision();
   if (!form.reportValidity()) return;
   const row = rowOf(chosen);
-  const withdrawn = target.name === "decision" && !target.value;
+  const ticked = form.decision.value.replace("open", "");
+  const withdrawn = target.name === "decision" && !ticked;
   const kind = withdrawn ? row.found_as : form.new_class.value;
   const other = kind === row.found_as ? "" : kind;
   const kept = other && (row.found_as ? "reclassified" : "added");
-  const decision = form.decision.value === "rejected" ? "rejected" : kept || form.decision.value;
+  const decision = ticked === "rejected" ? ticked : kept || ticked;
   record({ ...row, decision, new_class: other, condition: form.condition.value, gauge_mm: form.gauge_mm.value, note: form.note.value });
   if (["decision", "new_class"].includes(target.name)) showDecision();
 }

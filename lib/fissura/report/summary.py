@@ -365,7 +365,9 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def setting_grid(inspection: Inspection) -> Grid:
     own = {
-        k: v for k, v in inspection.record.settings.items() if k not in ("title", "about", "paper")
+        k: v
+        for k, v in inspection.record.settings.items()
+        if k not in ("title", "about", "paper", "photos_per_job")
     }
     usual = dict(_flat(Survey(photos=".").model_dump(mode="json")))  # type: ignore[arg-type]
     rows = ([key, Cell(value, strong=usual.get(key) != value)] for key, value in _flat(own))

@@ -10,7 +10,7 @@ from fissura.formats.images import read_photo, write_labels
 from fissura.formats.photos import Album
 from fissura.formats.probabilities import SOUGHT, path_of, write_probabilities, write_sought
 from fissura.model_config import Model
-from fissura.parallel import for_each
+from fissura.parallel import Part, for_each, share
 from fissura.segmentation.interface import Segmenter
 from fissura.segmentation.segmenters import opened
 
@@ -38,6 +38,25 @@ def _digest(weights: Path, settings: Model | None, code: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def _segment_new(
+    cache: Path, photos: dict[str, Path], weights: Path, settings: Model | None
+) -> None:
+    new = {digest: path for digest, path in photos.items() if not (cache / digest).exists()}
+    log.info("Segmenting %d of %d photos; the rest are unchanged", len(new), len(photos))
+    if new:  # a run that finds every photo in the cache is spared torch's import
+        with opened(weights, settings, len(new)) as segmenter:
+            _fill(cache, new, segmenter)
+
+
+def segment_part(
+    album: Album, weights: Path, settings: Model | None, code: str, cache: Path, part: Part
+) -> None:
+    """Only fills the cache."""
+    model = _digest(weights, settings, code)
+    photos = sorted({model + p.digest: album.folder / p.name for p in album.photos}.items())
+    _segment_new(cache, dict(share(photos, part)), weights, settings)
+
+
 def segment_album(
     album: Album,
     weights: Path,
@@ -52,11 +71,7 @@ def segment_album(
     for entry in cache.glob("*"):
         if entry.name not in photos:
             shutil.rmtree(entry)
-    new = {digest: path for digest, path in photos.items() if not (cache / digest).exists()}
-    log.info("Segmenting %d of %d photos; the rest are unchanged", len(new), len(album.photos))
-    if new:  # a run that finds every photo in the cache is spared torch's import
-        with opened(weights, settings, len(new)) as segmenter:
-            _fill(cache, new, segmenter)
+    _segment_new(cache, photos, weights, settings)
     for photo in album.photos:
         for stored, target in (
             ("probabilities.npz", path_of(probabilities, photo.name)),

@@ -12,7 +12,6 @@ from fissura.segmentation.hma import Hma
 from fissura.segmentation.topocrack import TopoCrack
 from fissura.segmentation.trainable import Trainable
 
-IMAGENET_MODEL = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 FORMAT = 1
 ARCHITECTURES: dict[str, Callable[[str], Trainable]] = {
     "default": lambda size: Default(),
@@ -44,9 +43,9 @@ def save_network(path: Path, network: Trainable, architecture: str, size: str) -
 
 def imagenet_network() -> Default:
     """A fresh decoder on the published encoder, which is downloaded once."""
-    from huggingface_hub import hf_hub_download
+    from fissura.segmentation.imagenet import imagenet_file
 
-    published = load_file(hf_hub_download(IMAGENET_MODEL, "model.safetensors"))
+    published = load_file(imagenet_file())
     network = Default()
     state = network.state_dict()
     for key in state:

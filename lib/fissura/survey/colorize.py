@@ -12,12 +12,12 @@ from fissura.camera import View
 from fissura.classes import BACKGROUND, CLASSES, CRACK, IGNORE
 from fissura.cloud import GOOD_VIEWS, Cloud
 from fissura.config import Colorization, Sensitivity
-from fissura.parallel import for_each, mapped
+from fissura.parallel import WHOLE, Part, for_each, mapped
 from fissura.probabilities import CERTAIN, Probabilities
 from fissura.raycast import Caster
 from fissura.surface import Surface
 from fissura.survey.damage_points import MIN_COSINE, damage_points
-from fissura.survey.slabs import WHOLE, Part, Slab, may_show
+from fissura.survey.slabs import Slab, may_show
 from fissura.survey.verdicts import verdicts
 from fissura.survey.visibility import sight_of
 from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, face_best_views, vote

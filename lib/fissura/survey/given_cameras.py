@@ -15,7 +15,7 @@ from fissura.formats.colmap import model_of, views_of
 from fissura.formats.names import pair_names
 from fissura.formats.photos import Album
 from fissura.orientation import Orientation
-from fissura.survey.features import import_model, legible, match_photos
+from fissura.survey.features import import_model, matched, verify
 from fissura.survey.reconstruction import MIN_POINTS, mapping_options, registered_names
 from fissura.survey.refitting import refitted
 
@@ -66,9 +66,9 @@ def _triangulated(
     origin = views_of(model)[0].centre
     model.transform(pycolmap.Sim3d(1, pycolmap.Rotation3d(), -origin))
     with TemporaryDirectory() as scratch:
-        database, album = Path(scratch, "features.db"), legible(album, Path(scratch))
+        database = Path(scratch, "features.db")
         import_model(database, model)
-        match_photos(database, album, settings, thorough=False)
+        verify(database, matched(album, settings))
         model = pycolmap.triangulate_points(
             model, database, album.folder, scratch, options=mapping_options()
         )

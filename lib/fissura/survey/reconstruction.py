@@ -13,7 +13,7 @@ from fissura.errors import InputError
 from fissura.formats.photos import Album
 from fissura.orientation import Orientation
 from fissura.parallel import threads
-from fissura.survey.features import import_photos, legible, match_photos
+from fissura.survey.features import Matched, import_photos, legible, matched, verify
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,9 @@ def _is_sound(model: pycolmap.Reconstruction) -> bool:
     return model.num_points3D() >= MIN_POINTS and not bogus
 
 
-def _map(album: Album, settings: Reconstruction, thorough: bool) -> list[pycolmap.Reconstruction]:
+def _map(
+    album: Album, settings: Reconstruction, found: Matched, thorough: bool
+) -> list[pycolmap.Reconstruction]:
     """The models that the photos form, largest first."""
     registered = count(3)
 
@@ -72,7 +74,7 @@ def _map(album: Album, settings: Reconstruction, thorough: bool) -> list[pycolma
         import_photos(database, album, settings.lens)
         if thorough:
             _forget_focal_lengths(database)
-        match_photos(database, album, settings, thorough)
+        verify(database, found)
         models = pycolmap.incremental_mapping(
             database, album.folder, scratch, mapping_options(), next_image_callback=report
         )
@@ -100,7 +102,7 @@ def registered_names(model: pycolmap.Reconstruction) -> list[str]:
 
 
 def reconstruct(
-    album: Album, settings: Reconstruction
+    album: Album, settings: Reconstruction, found: Matched | None = None
 ) -> tuple[pycolmap.Reconstruction, Orientation]:
     """The largest model that the photos form, and the photos that it leaves out."""
     if len(album.photos) < 2:
@@ -108,11 +110,11 @@ def reconstruct(
             f"{album.folder} holds only one photo, and 3D needs at least two that overlap. "
             "Add photos from other standpoints, or run the target 'labels' to segment it alone."
         )
-    models = _map(album, settings, thorough=False)
+    models = _map(album, settings, found or matched(album, settings), thorough=False)
     joined = models[0].num_reg_images() if models else 0
     if joined < RETRY_BELOW_SHARE * len(album.photos):
         log.info("Only %d of %d photos joined; trying harder", joined, len(album.photos))
-        again = _map(album, settings, thorough=True)
+        again = _map(album, settings, matched(album, settings, thorough=True), thorough=True)
         models = again if again and again[0].num_reg_images() > joined else models
     if not models:
         raise InputError(

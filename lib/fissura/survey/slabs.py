@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fissura.camera import View
+from fissura.parallel import WHOLE, Part
 from fissura.surface import Surface
 from fissura.voxels import own_frame
 
-Part = tuple[int, int]  # its number, and how many there are
-WHOLE = (0, 1)
 PROBES = 5000
 GAP_SHARE = 0.03  # of the probes' extent; no point lies much farther from one
 

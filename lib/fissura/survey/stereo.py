@@ -16,7 +16,7 @@ from fissura.config import Stereo
 from fissura.depth import DepthMap, Pinhole, transfer
 from fissura.formats.colmap import views_of
 from fissura.formats.images import read_photo
-from fissura.parallel import mapped
+from fissura.parallel import WHOLE, Part, mapped, share
 from fissura.survey.patchmatch import STEP, WORST, packed, sweep
 
 FULL_SIZE_BELOW_PX = 1200  # larger photos are matched at this size, or at half their own
@@ -164,6 +164,7 @@ def depth_maps(
     folder: Path,
     settings: Stereo,
     skews: dict[str, float] | None = None,
+    part: Part = WHOLE,
 ) -> Iterator[DepthMap]:
     """One for each oriented photo, in the order of their names."""
     views = views_of(model, skews)
@@ -185,4 +186,4 @@ def depth_maps(
             depth = _estimate([views[n] for n in group], [pyramid(n) for n in group], sparse)
         return DepthMap(views[number], grid, depth, ranked[number])
 
-    return mapped(estimate, range(len(views)), "Stereo")
+    return mapped(estimate, share(range(len(views)), part), "Stereo")

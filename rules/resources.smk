@@ -1,0 +1,56 @@
+# What jobs ask a cluster for, and how the heavy stages are spread over it.
+
+GPU = int(SETTINGS.gpu)
+
+
+@cache
+def load_of(name):
+    return Load.of(SURVEYS[name])
+
+
+def estimate(base):
+    """Memory in MB or run time in minutes. Every estimate grows on a retry."""
+    return lambda wildcards, attempt: attempt * base
+
+
+def memory(base, photo=0, pixel=0, point=0):
+    """In MB: so much for each photo, and so many bytes for each point and for each pixel of the
+    photo that each thread holds."""
+
+    def of_survey(wildcards, threads, attempt):
+        load = load_of(wildcards.name)
+        own = photo * load.photos + pixel * load.megapixels * threads + point * load.points
+        return round(attempt * (base + own))
+
+    return of_survey
+
+
+def minutes(photo=0, megapixel=0, million_points=0):
+    """From the seconds that each takes on one slow core. Threads help by less than their number."""
+
+    def of_survey(wildcards, threads, attempt):
+        load = load_of(wildcards.name)
+        seconds = load.photos * (photo + megapixel * load.megapixels) + million_points * load.points
+        seconds /= load.parts if "part" in wildcards.keys() else 1
+        return round(attempt * (5 + seconds / 60 / threads**0.5))
+
+    return of_survey
+
+
+def parts(wildcards):
+    return load_of(wildcards.name).parts
+
+
+def each_part(pattern, least=2):
+    """A survey of fewer parts than `least` does the work in the job that would gather them."""
+
+    def of_survey(wildcards):
+        count = parts(wildcards)
+        return expand(pattern, name=wildcards.name, part=range(count if count >= least else 0))
+
+    return of_survey
+
+
+def group_of(stage):
+    """Small jobs that follow one another go to a cluster as one."""
+    return lambda wildcards: f"{stage}_{wildcards.name}"
