@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.spatial import KDTree
 
-from figures import read_table, run_project
+from figures import centres, fit_to, read_table, run_project
+from fissura.formats.colmap import read_views
 from fissura.formats.finished import read_listed
 from fissura.formats.store import load
 from fissura.frame import Similarity
@@ -20,7 +21,7 @@ from fissura.polylines import resampled
 from fissura.synthetic.ageing import Site, visited, write_visit
 
 SEEDS = range(9101, 9109)
-SCENES = [("wall", 0.5), ("column", 0.5), ("wall", 0.8), ("corner", 0.4)]
+SCENES = [("wall", 0.5), ("column", 0.5), ("wall", 0.8), ("column", 0.35)]
 VISITS = {"first": False, "same": False, "aged": True}
 MATCH_M = 0.01
 
@@ -46,11 +47,12 @@ def statuses(
 ) -> Iterator[tuple[Site, list[dict[str, str]]]]:
     """Each site's rows of changes.csv."""
     rows = read_table(results / name / "changes.csv")
-    lines = {
-        (survey, str(each.id)): frames[survey].inverse(resampled(each.polylines, 0.002))
-        for survey in (name, "first")
-        for each in read_listed(results / survey, 1)
-    }
+    lines = {}
+    for survey in (name, "first"):
+        true = map(frames[survey].inverse.view, read_views(results.parents[1] / survey / "cameras"))
+        fit = fit_to(read_views(results / survey / "cameras"), centres(list(true)))[0]
+        for each in read_listed(results / survey, 1):
+            lines[survey, str(each.id)] = fit(resampled(each.polylines, 0.002))
     places = [
         lines[name, row["id"]] if row["id"] else lines["first", row["previous_id"]] for row in rows
     ]

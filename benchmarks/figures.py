@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -49,6 +49,25 @@ def run_project(
 def planned_rules(run: subprocess.CompletedProcess[str]) -> set[str]:
     assert run.returncode == 0, run.stdout
     return set(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
+
+
+class Job(NamedTuple):
+    rule: str
+    seconds: float  # with the start
+    cores: float  # that it kept busy
+    threads: int
+    megabytes: float
+    asked: float
+
+
+def jobs_of(folder: Path) -> list[Job]:
+    """From the last line of each log, in the order in which they ended."""
+    jobs = []
+    for log in sorted((folder / "logs").rglob("*.log"), key=lambda path: path.stat().st_mtime):
+        (line,) = re.findall(r"^Took .*", log.read_text(errors="replace"), re.MULTILINE)
+        took, busy, threads, start, peak, asked = map(float, re.findall(r"\d[\d.]*", line))
+        jobs.append(Job(log.stem, took + start, busy / max(took, 1), int(threads), peak, asked))
+    return jobs
 
 
 def read_table(path: Path) -> list[dict[str, str]]:

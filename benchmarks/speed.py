@@ -1,18 +1,19 @@
-"""Each stage beside its peer, in one run. Arguments: the names of the benchmarks to run.
+"""Rewrites the tables of docs/performance.md. Arguments: the names of the tables, or none for all.
 
 Fissura's kernels are compiled before they are timed, as they are from a user's second run on.
 """
 
 import os
+import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
-import open3d as o3d
 import pycolmap
 import shapely
 from alphashape import alphashape
@@ -24,8 +25,10 @@ from fissura.formats.colmap import read_views, views_of
 from fissura.formats.folders import label_name
 from fissura.formats.images import read_labels
 from fissura.formats.photos import read_album
+from fissura.o3d import o3d
 from fissura.polylines import distances_along
 from fissura.probabilities import Probabilities
+from fissura.report.page import significant
 from fissura.surface import Surface
 from fissura.survey.centre_line import centre_lines
 from fissura.survey.colorize import colorize
@@ -39,9 +42,19 @@ from fissura.synthetic.damage import blob, crack_path
 from fissura.synthetic.example import write_example
 from fissura.synthetic.points import band, filling
 from fissura.workflow import ROOT
+from large_report import large_report
 from large_scan import ct_full_size, ct_large
 from model_speed import image_model
 from scan_speed import SCAN_BENCHMARKS
+from survey_speed import (
+    default_orientation,
+    dry_run,
+    given_inputs,
+    growth,
+    past_the_paper,
+    photos_alone,
+    rule_table,
+)
 from timing import PEERS_PYTHON, SEED, Row, timed
 
 PIXEL = 0.0005
@@ -133,14 +146,6 @@ def outlines(scratch: Path) -> Iterator[Row]:
         yield f"Outline, {count // 1000} k points", "alphashape on all points", peer, ours, remark
 
 
-def _default_orientation(photos: Path, scratch: str) -> pycolmap.Reconstruction:
-    database = Path(scratch, "features.db")
-    names = read_album(photos).names
-    pycolmap.extract_features(database, photos, names, pycolmap.CameraMode.SINGLE)
-    pycolmap.match_exhaustive(database)
-    return pycolmap.incremental_mapping(database, photos, scratch)[0]
-
-
 def _surface(model: pycolmap.Reconstruction, photos: Path) -> Surface:
     maps = list(depth_maps(model, photos, Stereo()))
     return fuse(maps.__getitem__, len(maps))
@@ -157,8 +162,7 @@ def orientation(scratch: Path) -> Iterator[Row]:
         fountain = Path(data, "surveys/fountain_p11")
         surveys["11 real photos of 6 MP"] = fountain / "images", fountain_centres(fountain)
     for name, (photos, true) in surveys.items():
-        with TemporaryDirectory() as empty:
-            peer, theirs = timed(_default_orientation, photos, empty)
+        peer, theirs = timed(default_orientation, photos)
         ours, (model, _) = timed(
             partial(reconstruct, settings=Reconstruction()), read_album(photos)
         )
@@ -174,26 +178,55 @@ def orientation(scratch: Path) -> Iterator[Row]:
         )
 
 
-BENCHMARKS = {
-    f.__name__: f
-    for f in (
-        colorization,
-        clustering,
-        contraction,
-        outlines,
-        orientation,
-        image_model,
-        *SCAN_BENCHMARKS,
-        ct_large,
-        ct_full_size,
-    )
+def _rows(*benchmarks: Callable[[Path], Iterable[Any]]) -> Iterator[Any]:
+    for benchmark in benchmarks:
+        with TemporaryDirectory() as directory:
+            yield from benchmark(Path(directory))
+
+
+def _beside_peers(*benchmarks: Callable[[Path], Iterable[Row]]) -> Iterator[tuple[str, ...]]:
+    yield "Work", "Peer", "Peer, s", "Fissura, s", "Ratio", ""
+    yield "---", "---", "--:", "--:", "--:", "---"
+    for work, peer, theirs, ours, remark in _rows(*benchmarks):
+        times = (significant(seconds) for seconds in (theirs, ours))
+        yield work, peer, *times, f"{theirs / ours:.{1 + (theirs < 2 * ours)}f}", remark
+
+
+def _alone(benchmark: Callable[[Path], Iterable[Any]], *head: str) -> Iterator[tuple[str, ...]]:
+    yield from (head, ("--:",) * len(head))
+    yield from _rows(benchmark)
+
+
+# Each is made as it is read. The table of rules is that of the two before it.
+TABLES = {
+    "surveys": _beside_peers(given_inputs, photos_alone, past_the_paper),
+    "growth": _alone(
+        growth,
+        "Photos oriented",
+        "Run, s",
+        "Of that, orienting, s",
+        "Largest other job, GB",
+        "`work/` over the photos",
+        "Defects",
+    ),
+    "rules": rule_table(),
+    "dry_run": _alone(dry_run, "Photos", "Dry run, s"),
+    "report": _alone(
+        large_report, "Defects", "Written in, s", "MB", "Opens in, s", "With its 3D view, s"
+    ),
+    "stages": _beside_peers(colorization, clustering, contraction, outlines, orientation),
+    "image_model": _beside_peers(image_model),
+    "ct_methods": _beside_peers(*SCAN_BENCHMARKS),
+    "scans": _beside_peers(ct_large, ct_full_size),
 }
+PAGE = ROOT / "docs/performance.md"
 
 if __name__ == "__main__":
     pycolmap.logging.minloglevel = 2
-    print("| Work | Peer | Peer, s | Fissura, s | Ratio | |\n|---|---|--:|--:|--:|---|")
-    for benchmark in sys.argv[1:] or BENCHMARKS:
-        with TemporaryDirectory() as directory:
-            for work, peer, theirs, ours, remark in BENCHMARKS[benchmark](Path(directory)):
-                cells = work, peer, f"{theirs:.3g}", f"{ours:.3g}", f"{theirs / ours:.1f}", remark
-                print("|", " | ".join(cells), "|", flush=True)
+    for name in sys.argv[1:] or TABLES:
+        lines = [f"<!-- {name} -->", ""]
+        for cells in TABLES[name]:
+            lines.append(f"| {' | '.join(cells)} |")
+            print(lines[-1], flush=True)
+        before, after = re.split(rf"<!-- {name} -->\n\n(?:\|.*\n)*", PAGE.read_text("utf-8"))
+        PAGE.write_text(before + "\n".join([*lines, after]), "utf-8")

@@ -8,7 +8,7 @@ from fissura.change.alignment import Alignment, aligned
 from fissura.change.areas import AreaJudge
 from fissura.change.cracks import CrackJudge
 from fissura.change.epoch import Epoch
-from fissura.change.findings import GONE, NEW, NOT_OBSERVED, STATUSES, Change
+from fissura.change.findings import GONE, GROWN, NEW, NOT_OBSERVED, STATUSES, UNCHANGED, Change
 from fissura.change.pair import Pair
 from fissura.classes import CLASSES, CRACK, DEFECT_CLASSES
 from fissura.formats.finished import Listed
@@ -27,14 +27,28 @@ class Compared:
 
 
 def _judged(pair: Pair, defects: list[Listed], other: str) -> Iterator[Change]:
+    statuses: dict[int, str] = {}
     for kind in DEFECT_CLASSES:
         own = sorted((d for d in defects if d.kind == kind), key=lambda d: d.photo)
         judge = (CrackJudge if kind == CLASSES[CRACK] else AreaJudge)(pair, kind)
-        for change in map(judge, progress(own, len(own), f"Comparing: {kind}")):
-            if kind in pair.other.sought or change.previous_ids:
-                yield change
-            else:
-                yield Change(change.id, (), kind, NOT_OBSERVED, [UNSOUGHT.format(other)])
+        for defect in progress(own, len(own), f"Comparing: {kind}"):
+            change, parts = judge(defect), {statuses.get(part) for part in defect.parts}
+            if not change.previous_ids and kind not in pair.other.sought:
+                change = Change(change.id, (), kind, NOT_OBSERVED, [UNSOUGHT.format(other)])
+            elif not change.previous_ids and parts:
+                # Exposed rebar is new with its bar, however little of its area that takes.
+                status = (
+                    NEW
+                    if parts & {NEW, GROWN}
+                    else NOT_OBSERVED
+                    if NOT_OBSERVED in parts
+                    else UNCHANGED
+                )
+                change = Change(
+                    change.id, (), kind, status, growth=defect.polylines * (status == NEW)
+                )
+            statuses[defect.id] = change.status
+            yield change
 
 
 def _with_history(change: Change, heirs: Counter[int]) -> Change:

@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from fissura.camera import unit
 from fissura.change.epoch import Epoch
 from fissura.change.findings import GROWN, NEW, NOT_OBSERVED, UNCHANGED, Change, Difference
 from fissura.change.pair import Pair
 from fissura.formats.finished import Listed
 from fissura.polylines import resampled, runs
+from fissura.survey.stations import Stations
 from fissura.survey.valleys import LONE_DARKNESS, darkest_path
+from fissura.survey.width import measure_in_view
+from fissura.voxels import split_by
 
 STEP_PX, SLACK_PX = 2, 5
 CHORD_STEPS, SMOOTHING_STEPS, MIN_RUN_STEPS = 8, 7, 5
@@ -25,6 +29,7 @@ LENGTH_LIMIT_PX = 18  # a crack's tip fades, and is placed no better
 SIGMAS = 2.5
 # Each survey's own bias of a crack's width, from its light, focus and slant.
 BIAS_PX, BIAS_SHARE = 0.07, 0.015
+SAMPLE_STEPS = 8
 MIN_PAIRS, STRETCH_PAIRS, STRETCH_FACTOR = 3, 12, 1.6
 
 
@@ -56,41 +61,66 @@ def _unlisted(pair: Pair, points: NDArray, width: float) -> tuple[NDArray, NDArr
     return ndimage.binary_opening(absent, np.ones(MIN_RUN_STEPS)), shown
 
 
-def _widening(pair: Pair, crack: Listed, before: list[Listed]) -> tuple[Difference | None, NDArray]:
-    """Over all of the crack, or else over a stretch that has opened; and the samples of that."""
-    old, new = np.concatenate([each.widths for each in before]), crack.widths
+def _listed_gains(pair: Pair, crack: Listed, before: list[Listed]) -> NDArray:
+    """(n, 5): the place, the width and its gain, for each sample that both surveys list."""
+    old, new = np.concatenate([crack.widths[:0], *(each.widths for each in before)]), crack.widths
     if min(len(old), len(new)) < MIN_PAIRS:
-        return None, new[:0]
-    step = np.median(KDTree(old[:, :3]).query(old[:, :3], [2])[0])
-    gap, near = KDTree(old[:, :3]).query(new[:, :3], 2)
+        return np.empty((0, 5))
+    index = KDTree(old[:, :3])
+    step, (gap, near) = np.median(index.query(index.data, [2])[0]), index.query(new[:, :3], 2)
     paired = gap[:, 0] < 0.6 * step + 2 * pair.error
     weights = np.maximum(1 - gap / (1.01 * step + 2 * pair.error), 0)[paired]
-    if paired.sum() < MIN_PAIRS:
-        return None, new[:0]
-    new = new[paired]
-    gains = new[:, 3] - np.average(old[near[paired], 3], 1, weights)
-    own, other, _ = pair.sights(new[:, :3], 0)
-    bias = np.hypot(BIAS_PX * np.hypot(own.pixel, other.pixel), np.sqrt(2) * BIAS_SHARE * new[:, 3])
+    then = (old[near[paired], 3] * weights).sum(1) / weights.sum(1)
+    return np.c_[new[paired], new[paired, 3] - then]
+
+
+def _widths_in(epoch: Epoch, points: NDArray, ahead: NDArray, band: float) -> NDArray:
+    """From each place's best photo. The crack runs from `points` to those `ahead`."""
+    at, tangents, widths = epoch.sights(points), unit(ahead - points), np.full(len(points), np.nan)
+    across, bands = unit(np.cross(at.normal, tangents)), np.full(len(points), band)
+    every = Stations(points, tangents, across, bands, at.photo, at.photo)
+    for own in (own for own in split_by(at.photo) if at.photo[own[0]] >= 0):
+        number, stations = at.photo[own[0]], Stations(*(field[own] for field in every))
+        widths[own] = measure_in_view(epoch.grey(number), epoch.views[number], stations)[0]
+    return widths
+
+
+def _measured_gains(pair: Pair, lines: list[NDArray], band: float) -> NDArray:
+    """As `_listed_gains`, from the photos: where a survey missed the crack, or has no scale."""
+    points = np.concatenate([line[2:-4:SAMPLE_STEPS] for line in lines])
+    ahead = points + np.concatenate([(line[4:] - line[:-4])[:-2:SAMPLE_STEPS] for line in lines])
+    if len(points) < MIN_PAIRS:
+        return np.empty((0, 5))
+    now = _widths_in(pair.own, points, ahead, band)
+    then = _widths_in(pair.other, pair.there(points), pair.there(ahead), band / pair.scale)
+    gains = now - then * pair.scale
+    return np.c_[points, now, gains][np.isfinite(gains)]
+
+
+def _widening(pair: Pair, samples: NDArray) -> tuple[Difference | None, NDArray]:
+    """Over all of the crack, or else over a stretch that has opened; and the places of that."""
+    places, widths, gains = samples[:, :3], samples[:, 3], samples[:, 4]
+    if len(samples) < MIN_PAIRS:
+        return None, places[:0]
+    own, other, _ = pair.sights(places, 0)
+    pixels = np.hypot(own.pixel, np.where(other.photo >= 0, other.pixel, own.pixel))
+    bias = np.hypot(BIAS_PX * pixels, np.sqrt(2) * BIAS_SHARE * widths)
     # From neighbours, so that a stretch that has opened does not pass for scatter.
     scatter = 1.05 * np.median(np.abs(np.diff(gains)))
 
-    def over(rows: slice, factor: float) -> Difference:
+    def over(rows: NDArray | slice, factor: float) -> Difference:
         middle = np.median(gains[rows])
         mean = np.clip(gains[rows], middle - 2 * scatter, middle + 2 * scatter).mean()
         sigma = np.hypot(np.median(bias[rows]), scatter / np.sqrt(len(gains[rows])))
         return Difference(float(mean), float(factor * SIGMAS * sigma))
 
-    whole = over(np.s_[:], 1)
-    starts = range(0, len(gains) - STRETCH_PAIRS + 1, 3)
-    opened = [
-        (found, s)
-        for s in starts
-        if (found := over(np.s_[s : s + STRETCH_PAIRS], STRETCH_FACTOR)).grown
-    ]
+    whole, starts = over(np.s_[:], 1), range(0, len(gains) - STRETCH_PAIRS + 1, 3)
+    stretches = (start + np.arange(STRETCH_PAIRS) for start in starts)
+    opened = [(found, rows) for rows in stretches if (found := over(rows, STRETCH_FACTOR)).grown]
     if whole.grown or not opened:
-        return whole, new if whole.grown else new[:0]
-    rows = np.unique([np.arange(start, start + STRETCH_PAIRS) for _, start in opened])
-    return max((found for found, _ in opened), key=lambda found: found.value), new[rows]
+        return whole, places if whole.grown else places[:0]
+    most = max((found for found, _ in opened), key=lambda found: found.value)
+    return most, places[np.unique([rows for _, rows in opened])]
 
 
 class CrackJudge:
@@ -130,26 +160,20 @@ class CrackJudge:
         added = sum(map(len, growth))
         length = Difference(added * step, LENGTH_LIMIT_PX * pixel + 2 * pair.error)
         remarks = ["part of it could not be compared"] if unknown * step > 2 * length.limit else []
-        if not before:
-            if length.grown and added >= shown:
-                # The rest of a new crack may have been there, out of sight.
-                status = NEW if added > unknown else NOT_OBSERVED
-            else:
-                status = GROWN if length.grown else UNCHANGED if shown > unknown else NOT_OBSERVED
-            known = status != NOT_OBSERVED
-            return Change(
-                crack.id,
-                (),
-                crack.kind,
-                status,
-                remarks * known,
-                length if known else None,
-                growth=growth * known,
-            )
-        widening, wider = _widening(pair, crack, before)
+        if not before and added >= shown and length.grown:
+            # The rest of it may have been there, out of sight.
+            if added > unknown:
+                return Change(crack.id, (), crack.kind, NEW, remarks, length, growth=growth)
+            return Change(crack.id, (), crack.kind, NOT_OBSERVED)
+        if not before and shown <= unknown and not length.grown:
+            return Change(crack.id, (), crack.kind, NOT_OBSERVED)
+        samples = _listed_gains(pair, crack, before)
+        if len(samples) < max(MIN_PAIRS, len(crack.widths) / 4):
+            samples = _measured_gains(pair, lines, max(2 * width, SLACK_PX * pixel))
+        widening, wider = _widening(pair, samples)
         growth *= length.grown
         if len(wider):
-            index = KDTree(wider[:, :3])
+            index = KDTree(wider)
             reach = np.median(index.query(index.data, [2])[0])
             growth += [line[run] for line in lines for run in runs(index.query(line)[0] < reach)]
         if not widening:

@@ -17,7 +17,10 @@ def placed(
     """For each text and the place that it names. The first have the first choice."""
     cell = type_size / CELLS_PER_TYPE
     taken = np.zeros((size[::-1] / cell).astype(int) + 1, np.uint8)
-    cv2.polylines(taken, [(line / cell).astype(np.int32) for line in lines], False, 1)
+    for line in lines:
+        if (line[0] == line[-1]).all():
+            cv2.fillPoly(taken, [(line / cell).astype(np.int32)], 1)
+        cv2.polylines(taken, [(line / cell).astype(np.int32)], False, 1)
     angles = np.linspace(0, 2 * np.pi, DIRECTIONS, endpoint=False) - np.pi / 6
     ways, labels = np.c_[np.cos(angles), np.sin(angles)], []
     for text, place in wanted:

@@ -93,10 +93,12 @@
   #data.change.notes.map(note).join()
   #cards(data.change.cards)
   #tabled(data.change.table, size: 7pt)
-  #if data.pairs.len() > 0 { remark[Before on the left, and now on the right. Growth is pink; the dashed line is as listed before.] }
+  #if data.pairs.len() > 0 {
+    block(sticky: true, remark[Before on the left, and now on the right. Growth is pink; the dashed line is as listed before.])
+  }
   #for (number, files) in data.pairs {
     block(breakable: false, {
-      grid(columns: (1fr, 1fr), gutter: 2mm, ..files.map(file => fitted(file, 66mm)))
+      grid(columns: (68mm, 68mm), gutter: 2mm, ..files.map(file => fitted(file, 51mm)))
       v(-1mm)
       data.change.captions.at(number)
     })

@@ -45,6 +45,7 @@ class Listed:
     photo: str
     area: float | None
     widths: NDArray  # (n, 4): the place and the width of each sample that has one
+    parts: tuple[int, ...] = ()
 
 
 def digest_of(path: Path) -> str:
@@ -122,6 +123,7 @@ def read_listed(results: Path, metres: float | None) -> list[Listed]:
             row["best_photo"].removeprefix("./"),
             float(row["area_m2"]) / metres**2 if row["area_m2"] and metres else None,
             np.reshape(widths.get(row["id"], []), (-1, 4)),
+            tuple(map(int, row["parts"].split())),
         )
         for row in rows
     ]

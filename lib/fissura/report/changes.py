@@ -32,7 +32,10 @@ def _pictures(
     own, other, _ = pair.sights(points[:: len(points) // 200 + 1], 0)
     if not (both := (own.photo >= 0) & (other.photo >= 0)).any():
         return None
-    later, earlier = (int(np.bincount(each.photo[both]).argmax()) for each in (own, other))
+    later, earlier = (
+        max(np.unique(at.photo[both]).tolist(), key=lambda n: epoch.shows(n, places).sum())
+        for epoch, at, places in ((pair.own, own, points), (pair.other, other, pair.there(points)))
+    )
     view, old_view = pair.own.views[later], pair.other.views[earlier]
     turn = next(photo.orientation for photo in pair.own.album.photos if photo.name == view.name)
     crop = Crop.round(points, view, turn)

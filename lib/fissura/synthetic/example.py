@@ -11,15 +11,17 @@ from fissura.formats.images import write_jpeg, write_labels
 from fissura.formats.surfaces import write_mesh
 from fissura.parallel import for_each
 from fissura.raycast import Caster
-from fissura.synthetic.photography import photograph, walk_round_pier
+from fissura.synthetic.photography import STATIONS, photograph, walk_round_pier
 from fissura.synthetic.pier import pier
 from fissura.synthetic.scene import Scene, write_truth
 
 
-def write_example(example: Example, photos: Path, truth: Path) -> Scene:
+def write_example(example: Example, photos: Path, truth: Path, stations: int = STATIONS) -> Scene:
     """JPEGs in `photos`; the true polylines, `cameras/`, `labels/` and `surface.ply` in `truth`."""
     scene = pier(example.seed, example.damaged)
-    views = walk_round_pier(np.random.default_rng([example.seed, 1]), example.photo_width_px)
+    views = walk_round_pier(
+        np.random.default_rng([example.seed, 1]), example.photo_width_px, stations
+    )
     caster = Caster(scene.mesh)
 
     def shoot(number: int) -> None:

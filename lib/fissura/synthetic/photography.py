@@ -22,19 +22,19 @@ def looking(name: str, lens: Lens, centre: NDArray, target: NDArray, roll: float
     return View(name, lens, np.array([right, np.cross(forward, right), forward]), centre)
 
 
-def walk_round_pier(rng: Generator, width_px: int) -> list[View]:
+def walk_round_pier(rng: Generator, width_px: int, stations: int = STATIONS) -> list[View]:
     """A low and a high row of hand-held photos, from a metre away."""
     width, height = width_px, width_px * 3 // 4
     params = (1.1 * width, width / 2, height / 2, rng.uniform(-0.1, -0.05), 0.02)
     lens = Lens("RADIAL", width, height, params)
     views = []
     for row, (eye, aim) in enumerate(((0.2, 0.28), (0.62, 0.52))):
-        for station, share in enumerate(np.linspace(-1, 1, STATIONS)):
+        for station, share in enumerate(np.linspace(-1, 1, stations)):
             angle = np.radians(45 + 58 * share + rng.uniform(-3, 3))
             target = np.array([0.3 * min(share, 0), 0.3 * max(share, 0), aim])
             centre = target + rng.uniform(0.85, 1.0) * np.array([np.sin(angle), -np.cos(angle), 0])
             centre[2] = eye + rng.uniform(-0.04, 0.04)
-            name = f"pier_{row * STATIONS + station + 1:02}.jpg"
+            name = f"pier_{row * stations + station + 1:02}.jpg"
             views.append(looking(name, lens, centre, target, rng.normal(0, 0.03)))
     return views
 
