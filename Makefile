@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup demo test test-nnunet lint benchmark accuracy
+.PHONY: setup compiled demo test test-nnunet lint benchmark accuracy
 
 setup: .venv/installed
 
@@ -27,7 +27,11 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
 
-test: lint
+# Where Python may not write its bytecode, every job would compile the library again.
+compiled: setup
+	@$(BIN)/python -m compileall -q lib
+
+test: lint compiled
 	$(BIN)/pytest
 
 # Apart, since it installs 6 GB.
@@ -41,7 +45,7 @@ test-nnunet: setup
 	.venv-peers/bin/pip install --quiet --no-deps pc-skeletor==1.0.0
 	@touch $@
 
-benchmark: setup .venv-peers/installed
+benchmark: compiled .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py $(ONLY)
 
 accuracy: setup

@@ -36,7 +36,7 @@ rule contract_cracks:
         group_of("extraction")
     conda:
         ENVIRONMENT
-    threads: 4
+    threads: light_threads
     resources:
         mem_mb=memory(600, pixel=6, point=40),
         runtime=minutes(1, 0.1),
@@ -65,7 +65,7 @@ rule measure_widths:
         group_of("extraction")
     conda:
         ENVIRONMENT
-    threads: 4
+    threads: light_threads
     resources:
         mem_mb=memory(600, pixel=6, point=20),
         runtime=minutes(1, 0.05),

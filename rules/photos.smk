@@ -32,7 +32,7 @@ rule check_survey:
     priority: 2
     conda:
         ENVIRONMENT
-    threads: MANY_THREADS
+    threads: lambda wildcards: MANY_THREADS if light_threads(wildcards) > 1 else 1
     resources:
         mem_mb=memory(600, point=80),
         runtime=minutes(0.05, million_points=3),

@@ -87,7 +87,7 @@ rule import_cameras:
     priority: 1
     conda:
         ENVIRONMENT
-    threads: MANY_THREADS
+    threads: lambda wildcards: light_threads(wildcards) if SURVEYS[wildcards.name].surface else MANY_THREADS
     resources:
         mem_mb=memory(1200, photo=3, pixel=8),
         runtime=minutes(5, 0.03),
@@ -115,7 +115,7 @@ rule fit_scale:
         f"{LOGS}/fit_scale.log",
     conda:
         ENVIRONMENT
-    threads: 4
+    threads: light_threads
     resources:
         mem_mb=memory(500, photo=1, pixel=10),
         runtime=minutes(megapixel=0.2),

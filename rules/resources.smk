@@ -37,6 +37,12 @@ def minutes(photo=0, megapixel=0, million_points=0):
     return of_survey
 
 
+def light_threads(wildcards):
+    """A small survey's light stages mostly start Python, so they are better run side by side."""
+    load = load_of(wildcards.name)
+    return min(1 + int(load.photos * load.megapixels / 100), 8)
+
+
 def parts(wildcards):
     return load_of(wildcards.name).parts
 

@@ -24,7 +24,7 @@ rule write_register:
         group_of("extraction")
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: 1
     resources:
         mem_mb=memory(1000, point=100),
         runtime=minutes(0.2, million_points=5),

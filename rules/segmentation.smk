@@ -68,7 +68,7 @@ rule import_labels:
         name=surveys_with("given_labels"),
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: light_threads
     resources:
         mem_mb=memory(400, pixel=40),
         runtime=minutes(megapixel=0.2),

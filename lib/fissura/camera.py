@@ -109,4 +109,4 @@ class View:
         distance = np.maximum(np.linalg.norm(local, axis=-1), 1e-300)
         angle = np.arccos(np.clip(local[..., 2] / distance, -1, 1))
         own = np.where(radii < distance, np.arcsin(np.minimum(radii / distance, 1)), np.pi)
-        return angle - own < np.arccos(self.lens.field[:, 2].min())
+        return angle - own < 1.03 * np.arccos(self.lens.field[:, 2].min())

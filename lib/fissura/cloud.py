@@ -49,6 +49,14 @@ class Cloud:
             sampled=count - first_sampled,
         )
 
+    def thinned_in_place(self, kept: NDArray) -> "Cloud":
+        """With the damage points that `kept` flags. This cloud is spoilt, but nothing is copied."""
+        own, end, columns = self.surface_count, self.surface_count + kept.sum(), self._columns()
+        for name, column in columns.items():
+            column[own:end] = column[own:][kept]
+            columns[name] = column[:end]
+        return replace(self, **columns, good_views=self.good_views[kept])
+
     @staticmethod
     def chained(pieces: Iterable["Cloud"], most: int) -> "Cloud":
         """Of at `most` so many points, with the surface's first. It holds one piece at a time."""

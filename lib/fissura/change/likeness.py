@@ -1,4 +1,4 @@
-"""Whether two surveys' photos differ on an area: in texture, as at a spall, or in hue, as at rust."""
+"""Whether two surveys' photos differ on an area: in texture, as at a spall, or in hue, for rust."""
 
 import cv2
 import numpy as np

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -11,9 +12,6 @@ import numpy as np
 import pye57
 from numpy.typing import NDArray
 from pyproj import CRS
-from trimesh import Trimesh
-from trimesh.exchange.ply import load_ply
-from trimesh.geometry import triangulate_quads
 
 from fissura.errors import InputError
 from fissura.formats.faults import decoding, within_limit
@@ -23,6 +21,7 @@ from fissura.surface import Mesh
 
 NORMAL_FIELDS = (("nx", "ny", "nz"), ("normalx", "normaly", "normalz"))  # LAS has no standard
 MAX_POINTS, MAX_FILE_MB, MAX_HEADER_LINES = 500_000_000, 50_000, 100
+POINTS_AT_ONCE = 1_000_000
 _NUMBER = r"[-+]?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?"
 TEXT_ROW = re.compile(rf"\s*{_NUMBER}(\s*;\s*|\s+|\s*,\s*){_NUMBER}\s*[;,\s]\s*{_NUMBER}")
 GROUND_UNIT, HEIGHT_UNIT = 3076, 4099  # GeoTIFF's keys
@@ -36,9 +35,9 @@ class GivenSurface:
     triangles: NDArray | None = None
     rounding: float = 0.0  # what floating point has left of the largest coordinate
 
-    @property
+    @cached_property
     def bounds(self) -> NDArray:
-        return np.array([self.points.min(0), self.points.max(0)])
+        return np.array([[end(axis) for axis in self.points.T] for end in (np.min, np.max)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +63,26 @@ def _normal_fields(names: list[str]) -> list[str]:
 def _read_las(path: Path) -> GivenSurface:
     with laspy.open(path) as reader:
         _check_count(path, count := reader.header.point_count)
-        cloud = reader.read()
-    if len(cloud) != count:
-        raise ValueError(f"it ends after {len(cloud)} of {count} points")
-    fields = _normal_fields(list(cloud.point_format.extra_dimension_names))
-    return GivenSurface(cloud.xyz, np.column_stack([cloud[f] for f in fields]) if fields else None)
+        fields = _normal_fields(list(reader.header.point_format.extra_dimension_names))
+        points, normals, done = np.empty((count, 3)), np.empty((count, len(fields)), np.float32), 0
+        for piece in reader.chunk_iterator(POINTS_AT_ONCE):
+            if not len(piece):
+                break
+            rows, done = np.s_[done : done + len(piece)], done + len(piece)
+            for axis, name in enumerate("xyz"):
+                points[rows, axis] = piece[name]
+            for axis, name in enumerate(fields):
+                normals[rows, axis] = piece[name]
+    if done != count:
+        raise ValueError(f"it ends after {done} of {count} points")
+    return GivenSurface(points, normals if fields else None)
 
 
 def _read_ply(path: Path) -> GivenSurface:
     """Through trimesh, as Open3D takes a truncated file for a whole one."""
+    from trimesh.exchange.ply import load_ply
+    from trimesh.geometry import triangulate_quads
+
     with path.open("rb") as file:
         parsed = load_ply(file, fix_texture=False, skip_materials=True)
     elements = parsed["metadata"]["_ply_raw"]
@@ -196,4 +206,6 @@ def read_surface(path: Path) -> GivenSurface:
 
 def write_mesh(path: Path, mesh: Mesh) -> None:
     """In float32, which suits a mesh near the origin."""
+    from trimesh import Trimesh
+
     Trimesh(mesh.vertices, mesh.triangles, process=False).export(path)

@@ -95,7 +95,8 @@ def outline_areas(cloud: Cloud, clusters: list[Cluster], settings: Outline) -> l
     )
     if not spalls and not rusts:
         return []
-    sound = SoundSurface(cloud, float(np.median([c.pixel for c in spalls + rusts])))
+    found = [cloud.points[each.members] for each in spalls + rusts]
+    sound = SoundSurface(cloud, float(np.median([c.pixel for c in spalls + rusts])), found)
 
     patches = Patches(cloud, sound, settings)
     links, inside, fringes = [], {}, set()

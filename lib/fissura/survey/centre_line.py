@@ -7,10 +7,10 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial import KDTree
 
 from fissura.camera import unit
+from fissura.cubes import group_means, voxel_groups
 from fissura.polylines import distances_along, points_at
 from fissura.survey.contraction import contract
 from fissura.survey.graph import Graph, branches, link, prune, within_links
-from fissura.voxels import group_means, voxel_groups
 
 MIN_STEP_PX = 3  # between the points that are contracted
 STEPS_ACROSS_BAND = 3

@@ -12,6 +12,7 @@ from fissura.camera import View
 from fissura.classes import BACKGROUND, CLASSES, CRACK, IGNORE
 from fissura.cloud import GOOD_VIEWS, Cloud
 from fissura.config import Colorization, Sensitivity
+from fissura.paging import release
 from fissura.parallel import WHOLE, Part, for_each, mapped
 from fissura.probabilities import CERTAIN, Probabilities
 from fissura.raycast import Caster
@@ -20,10 +21,11 @@ from fissura.survey.damage_points import MIN_COSINE, damage_points
 from fissura.survey.slabs import Slab, may_show
 from fissura.survey.verdicts import verdicts
 from fissura.survey.visibility import sight_of
-from fissura.survey.votes import POINTS_PER_TASK, Marks, Votes, face_best_views, vote
+from fissura.survey.votes import RUN, Marks, Votes, face_best_views, vote
 
 PAPER_MIN_COSINE = np.cos(np.radians(50))  # equation 1: 130 < theta < 230 degrees
 USUAL = Sensitivity()
+RUNS_PER_TASK = 24
 POINTS_AT_ONCE = 3_000_000  # their votes take more room than they do
 
 
@@ -53,6 +55,13 @@ def _no_votes(count: int, cast: int) -> Votes:
     )
 
 
+def _runs(points: NDArray) -> tuple[NDArray, tuple[NDArray, NDArray]]:
+    """Where each run of points starts, and the ball that holds it."""
+    starts = np.arange(0, len(points), RUN)
+    low, high = (end.reduceat(points, starts) for end in (np.minimum, np.maximum))
+    return starts, ((low + high) / 2, np.linalg.norm(high - low, axis=1) / 2)
+
+
 def _odds_and_marked(sensitivity: Sensitivity) -> tuple[NDArray, NDArray]:
     keen = np.array([0.5, *(getattr(sensitivity, name) for name in CLASSES[1:])])
     return keen / (1 - keen), CERTAIN * (1 - keen)
@@ -73,15 +82,21 @@ def _labelled(
     rules = paper, PAPER_MIN_COSINE if paper else MIN_COSINE, marked, surface.uncertainty
     centres, total = np.array([view.centre for view in views]), own + len(cast[0])
     sight = cache(lambda number: sight_of(views[number], caster, surface.roughness))
-    marks = lru_cache(32)(lambda number: _marks(read(views[number].name)))
+    marks = lru_cache(16)(lambda number: _marks(read(views[number].name)))
 
     def polled(points: NDArray, normals: NDArray, count: int) -> Cloud:
         votes = _no_votes(len(points), len(points) - count)
-        for number, marked_in_view in zip(order, mapped(marks, order, "Colorizing"), strict=True):
+        starts, balls = _runs(points)
+        runs = {n: own for n in order if len(own := starts[views[n].may_show(*balls)])}
+        for number, marked_in_view in zip(
+            runs, mapped(marks, list(runs), "Colorizing"), strict=True
+        ):
             task = partial(
                 vote, points, normals, votes, number, sight(number), marked_in_view, *rules
             )
-            for_each(task, range(0, len(points), POINTS_PER_TASK), "Voting")
+            for_each(
+                task, np.array_split(runs[number], len(runs[number]) // RUNS_PER_TASK + 1), "Voting"
+            )
         label, share, doubtful = verdicts(
             votes.classes, votes.sharp, votes.support, odds, paper, count
         )
@@ -89,19 +104,19 @@ def _labelled(
         support = np.where(label == CRACK, *votes.support.T)
         columns = votes.views, votes.best_view, votes.pixel, votes.resolution, support, doubtful
         cloud = Cloud(points, normals, label, share, *columns, votes.good_views, count)
-        kept = (label != BACKGROUND) & (label != IGNORE)
-        kept[:count] = True
-        return cloud if kept.all() else cloud.only(kept)
+        return cloud.thinned_in_place((label[count:] != BACKGROUND) & (label[count:] != IGNORE))
 
     def piece(start: int) -> Cloud:
         here = np.s_[start : start + POINTS_AT_ONCE]
         there = np.s_[max(start - own, 0) : max(start + POINTS_AT_ONCE - own, 0)]
         points = np.concatenate([surface.points[here], cast[0][there]])
         normals = np.concatenate([surface.normals[here], cast[1][there]], dtype=np.float32)
+        release(surface.points[here], surface.normals[here])
         return polled(points, normals, len(surface.points[here]))
 
     pieces = map(piece, range(0, max(total, 1), POINTS_AT_ONCE))
-    return replace(Cloud.chained(pieces, total), sampled=surface.sampled)
+    whole = Cloud.chained(pieces, total) if total > POINTS_AT_ONCE else next(pieces)
+    return replace(whole, sampled=surface.sampled)
 
 
 def colorize(

@@ -1,21 +1,20 @@
 """SIFT features and their matches, and the COLMAP database that verifies them."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pycolmap
 from numpy.typing import NDArray
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from fissura.config import Reconstruction
-from fissura.errors import InputError
-from fissura.formats.images import opened
-from fissura.formats.photos import Album
-from fissura.parallel import WHOLE, Part, for_each, mapped, progress, share, threads
+from fissura.formats.images import opened, read_photo
+from fissura.formats.photos import Album, Photo
+from fissura.parallel import WHOLE, Part, mapped, progress, share, threads
 from fissura.survey.matching import VOTERS_PER_PHOTO, choose_pairs, match
 
 PEAK_THRESHOLD = 0.004  # COLMAP's 0.0067 finds too little on painted or fair-faced concrete
@@ -33,32 +32,26 @@ class Matched:
     matches: Matches
 
 
-def legible(album: Album, scratch: Path) -> Album:
-    """COLMAP reads no HEIC, so it gets such photos as JPEG data under their own names."""
-    if not any(name.lower().endswith(HEIF) for name in album.names):
-        return album
-
-    def stage(name: str) -> None:
-        (staged := scratch / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
-        if name.lower().endswith(HEIF):
-            with opened(album.folder / name) as image:
-                image.convert("L").save(staged, "jpeg", quality=95, exif=image.getexif())
-        else:
-            staged.symlink_to((album.folder / name).resolve())
-
-    for_each(stage, album.names, "Converting photos")
-    return replace(album, folder=scratch / "photos")
+def _camera(path: Path, lens: str) -> pycolmap.Camera:
+    """With the focal length that EXIF gives. COLMAP reads no HEIC, so it gets a JPEG."""
+    with TemporaryDirectory() as scratch:
+        if path.suffix.lower() in HEIF:
+            with opened(path) as image:
+                image.convert("L").save(path := Path(scratch, "a.jpg"), exif=image.getexif())
+        return pycolmap.infer_camera_from_image(path, {"camera_model": lens})
 
 
-def import_photos(database: Path, album: Album, lens: str) -> None:
+def unposed_model(album: Album, lens: str) -> pycolmap.Reconstruction:
     """Photos of one size, camera and focal length share a calibration."""
-    pycolmap.Database.open(database).close()
-    groups = defaultdict(list)
-    for photo in album.photos:
-        groups[photo.camera].append(photo.name)
-    for names in groups.values():
-        single = pycolmap.CameraMode.SINGLE
-        pycolmap.import_images(database, album.folder, single, names, {"camera_model": lens})
+    model, numbers = pycolmap.Reconstruction(), dict[str, int]()
+    for number, photo in enumerate(album.photos, 1):
+        if photo.camera not in numbers:
+            camera = _camera(album.folder / photo.name, lens)
+            camera.camera_id = numbers[photo.camera] = len(numbers) + 1
+            model.add_camera_with_trivial_rig(camera)
+        image = pycolmap.Image(name=photo.name, camera_id=numbers[photo.camera], image_id=number)
+        model.add_image_with_trivial_frame(image)
+    return model
 
 
 def import_model(database: Path, model: pycolmap.Reconstruction) -> None:
@@ -73,6 +66,35 @@ def import_model(database: Path, model: pycolmap.Reconstruction) -> None:
             tables.write_image(image, True)
 
 
+def _extracted(
+    folder: Path, photos: Sequence[Photo], options: pycolmap.FeatureExtractionOptions
+) -> dict[str, tuple[NDArray, NDArray]]:
+    """COLMAP gets the photos small and grey, since it would decode them whole."""
+
+    def staged(number: int) -> NDArray:
+        photo = photos[number]
+        size = np.multiply(photo.size, min(options.max_image_size / max(photo.size), 1)).round()
+        grey = read_photo(folder / photo.name, grey=True, size=tuple(size.astype(int).tolist()))
+        Image.fromarray(grey).save(Path(scratch, names[number]))
+        return (photo.size / size).astype(np.float32)
+
+    names, found = [f"{number}.pgm" for number in range(len(photos))], {}
+    with TemporaryDirectory() as scratch:
+        zooms, database = (
+            list(mapped(staged, range(len(photos)), "Reading photos")),
+            Path(scratch, "a.db"),
+        )
+        pycolmap.extract_features(
+            database, scratch, names, extraction_options=options, device=pycolmap.Device.cpu
+        )
+        with pycolmap.Database.open(database) as tables:
+            for photo, name, zoom in zip(photos, names, zooms, strict=True):
+                number = tables.read_image_with_name(name).image_id
+                places = np.array(tables.read_keypoints(number))[:, :2] * zoom
+                found[photo.name] = places, np.array(tables.read_descriptors(number).data)
+    return found
+
+
 def find_features(
     album: Album, settings: Reconstruction, thorough: bool = False, part: Part = WHOLE
 ) -> Features:
@@ -85,24 +107,10 @@ def find_features(
     options.sift.max_num_features = settings.features * (3 if thorough else 1)
     options.sift.max_num_orientations = 2 if thorough else 1
     options.sift.peak_threshold = PEAK_THRESHOLD / (2 if thorough else 1)
-    album, found = replace(album, photos=list(share(album.photos, part))), {}
-    starts = range(0, len(album.photos), PHOTOS_PER_CALL)
-    with TemporaryDirectory() as scratch:
-        database, folder = Path(scratch, "features.db"), legible(album, Path(scratch)).folder
-        for start in progress(starts, len(starts), "Finding features, in batches"):
-            names = album.names[start : start + PHOTOS_PER_CALL]
-            pycolmap.extract_features(
-                database, folder, names, extraction_options=options, device=pycolmap.Device.cpu
-            )
-        with pycolmap.Database.open(database) as tables:
-            for name in album.names:
-                image = tables.read_image_with_name(name)
-                if image is None or not tables.exists_descriptors(image.image_id):
-                    raise InputError(
-                        f"{album.folder / name} cannot be decoded. Replace or remove it."
-                    )
-                descriptors = np.array(tables.read_descriptors(image.image_id).data)
-                found[name] = np.array(tables.read_keypoints(image.image_id)), descriptors
+    photos, found = share(album.photos, part), {}
+    starts = range(0, len(photos), PHOTOS_PER_CALL)
+    for start in progress(starts, len(starts), "Finding features, in batches"):
+        found |= _extracted(album.folder, photos[start : start + PHOTOS_PER_CALL], options)
     return found
 
 

@@ -19,7 +19,7 @@ from fissura.survey.features import import_model, matched, verify
 from fissura.survey.reconstruction import MIN_POINTS, mapping_options, registered_names
 from fissura.survey.refitting import refitted
 
-PROBED_PHOTOS, PROBING = 4, Reconstruction(features=1500, max_size_px=1600)
+PROBED_PHOTOS, PROBING = 4, Reconstruction(features=1500, max_size_px=1200)
 
 
 def paired_cameras(path: Path, album: Album) -> GivenCameras:

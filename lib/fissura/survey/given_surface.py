@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fissura.camera import View, unit
+from fissura.cubes import group_means, in_neighbourhoods, voxel_groups
 from fissura.errors import InputError
 from fissura.formats.colmap import views_of
 from fissura.formats.surfaces import GivenSurface, read_declared, read_surface
@@ -17,18 +18,20 @@ from fissura.parallel import threads
 from fissura.raycast import Caster
 from fissura.site import UNKNOWN, Site
 from fissura.surface import Mesh, Surface
-from fissura.survey.meshing import facets, mesh_through
+from fissura.survey.meshing import facets, mesh_through, neighbours
 from fissura.survey.registration import MIN_EXTENT_PX, SAME_FRAME, converter
-from fissura.voxels import group_means, voxel_groups
 
 MIN_SPACING_PX = 6  # a denser cloud is averaged before rays are cast at it
+VERTICES_PER_PHOTO = 110_000  # and so a large photo's pixels are many to a vertex
 NORMAL_NEIGHBOURS, MESH_NEIGHBOURS = 16, 20
 RING_NEIGHBOUR = 8
 MAX_SIDE_RINGS = 5  # of a triangle, beside those near the cameras; stray points form no screen
 MESH_SPACING_PX = 12  # of the points that label a mesh with large triangles
 MAX_MESH_SAMPLES = 5_000_000
-PROBED_VIEWS, PROBED_POINTS, GRID_CELLS = 24, 500_000, 12
+PROBED_VIEWS, PROBED_POINTS, GRID_CELLS = 24, 200_000, 12
+CLOUD_VIEWS = 9
 MAX_GAP_PX = 15
+NEIGHBOURHOOD_PX = 200
 
 
 def _cloud_distances(points: NDArray, view: View) -> NDArray:
@@ -46,6 +49,7 @@ def _ground_pixel(path: Path, given: GivenSurface, views: list[View]) -> float:
     views = views[:: len(views) // PROBED_VIEWS + 1]
     if given.triangles is None:
         sample = given.points[:: len(given.points) // PROBED_POINTS + 1]
+        views = views[:: len(views) // CLOUD_VIEWS + 1]
         distances = [_cloud_distances(sample, view) for view in views]
     else:
         caster = Caster(Mesh(given.points, given.triangles))
@@ -54,7 +58,7 @@ def _ground_pixel(path: Path, given: GivenSurface, views: list[View]) -> float:
         [d[np.isfinite(d)] / v.lens.focal_px for d, v in zip(distances, views, strict=True)]
     )
     # A surface in another frame may lie in view, but as a distant speck.
-    if not len(pixels) or np.ptp(given.points, axis=0).max() < MIN_EXTENT_PX * pixels.min():
+    if not len(pixels) or np.ptp(given.bounds, axis=0).max() < MIN_EXTENT_PX * pixels.min():
         raise InputError(f"No camera looks at {path}. {SAME_FRAME}")
     return float(np.percentile(pixels, 30))
 
@@ -81,17 +85,16 @@ def cloud_surface(
     points: NDArray, normals: NDArray | None, views: list[View], pixel: float
 ) -> Surface:
     """`pixel` is the photos' ground pixel size. Missing or zero normals are estimated."""
-    cube = voxel_groups(points, MIN_SPACING_PX * pixel)
-    centres = group_means(points - points[0], cube)
-    count = min(MESH_NEIGHBOURS, len(centres))
-    distance, near = KDTree(centres).query(centres, np.arange(1, count + 1), workers=threads())
+    spacing_px = max(MIN_SPACING_PX, np.sqrt(np.prod(views[0].lens.size) / VERTICES_PER_PHOTO))
+    cube = voxel_groups(points, spacing_px * pixel)
+    centres = group_means(points, cube) - points[0]
+    near, radii = neighbours(centres, MESH_NEIGHBOURS, RING_NEIGHBOUR)
     planes = facets(centres, near[:, :NORMAL_NEIGHBOURS])
-    radii = distance[:, min(RING_NEIGHBOUR, count - 1)]
     away = KDTree([view.centre - points[0] for view in views]).query(centres, workers=threads())[0]
     usual = float(np.median(radii[away <= 2 * max(pixel * views[0].lens.focal_px, away.min())]))
     mesh = mesh_through(planes, near, MAX_SIDE_RINGS * usual)
 
-    all_normals = planes.normals.astype(np.float32)[cube]
+    all_normals = planes.normals.astype(np.float32).take(cube, axis=0)
     if normals is not None:
         usable = np.linalg.norm(normals, axis=1) > 0
         all_normals[usable] = unit(normals[usable].astype(np.float32))
@@ -129,7 +132,11 @@ def import_surface(
             "Export it in double precision, or as LAZ."
         )
     if given.triangles is None:
-        surface = cloud_surface(given.points, given.normals, views, pixel)
+        # Neighbours in the file are then neighbours in a photo, and most photos can skip them.
+        columns = [] if given.normals is None else [given.normals]
+        points, *normals = in_neighbourhoods(given.points, NEIGHBOURHOOD_PX * pixel, *columns)
+        del given
+        surface = cloud_surface(points, next(iter(normals), None), views, pixel)
     else:
         surface = mesh_surface(Mesh(given.points, given.triangles), pixel)
     if model.num_points3D():

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from fissura.camera import unit
-from fissura.parallel import threads
+from fissura.parallel import for_each
 from fissura.surface import Mesh
 from fissura.voxels import towards
 
-EVEN_NEIGHBOURS = 16
+EVEN_NEIGHBOURS, POINTS_PER_TASK = 16, 10_000
 FLAT_NOISES = 1.6  # a neighbourhood this much more uneven than the median is not flat
 MAX_COTANGENT = 40  # a thinner sliver lies along the cloud's border
 SHARP_COSINE = np.cos(np.radians(40))
@@ -29,10 +29,21 @@ class Facets(NamedTuple):
 
 def facets(points: NDArray, near: NDArray) -> Facets:
     """Beside an edge, a point takes the plane of a neighbour that lies wholly on its face."""
-    middles = points[near].mean(1)
-    around = points[near] - middles[:, None]
-    spread, axes = np.linalg.eigh(around.swapaxes(1, 2) @ around)
-    axes = towards(axes.swapaxes(1, 2), around[:, 0]).swapaxes(1, 2)
+
+    def fitted(start: int) -> None:
+        rows = np.s_[start : start + POINTS_PER_TASK]
+        around = points.take(near[rows], axis=0)
+        middles[rows] = np.einsum("ijk->ik", around) / near.shape[1]
+        around -= middles[rows, None]
+        spread[rows], own = np.linalg.eigh(around.swapaxes(1, 2) @ around)
+        axes[rows] = towards(own.swapaxes(1, 2), around[:, 0]).swapaxes(1, 2)
+
+    middles, spread, axes = (
+        np.empty_like(points),
+        np.empty_like(points),
+        np.empty((len(points), 3, 3)),
+    )
+    for_each(fitted, range(0, len(points), POINTS_PER_TASK), "Fitting normals")
     unevenness = np.sqrt(np.maximum(spread[:, 0], 0) / near.shape[1])
     noise = float(np.median(unevenness))
     bound = max(noise, 1e-3 * float(np.sqrt(np.median(spread[:, 2]) / near.shape[1])))
@@ -99,7 +110,8 @@ def _sharpened(of: Facets, triangles: NDArray) -> Mesh:
     """A triangle between two flat faces cuts their edge off. Its sides bend out to that edge."""
     a, b = triangles, np.roll(triangles, -1, 1)
     normals = of.normals.astype(np.float32)
-    cosine = np.einsum("ijk,ijk->ij", normals[a], normals[b])
+    corners = normals.take(triangles, axis=0)
+    cosine = np.einsum("ijk,ijk->ij", corners, np.roll(corners, -1, 1))
     sharp = of.flat[a] & of.flat[b] & (np.abs(cosine) < SHARP_COSINE)
     split = sharp.any(1)
     a, b, sharp = a[split], b[split], sharp[split, :, None]
@@ -114,7 +126,10 @@ def _sharpened(of: Facets, triangles: NDArray) -> Mesh:
     middles = of.points[a] + half + shift * (sharp & near[..., None])
     new = len(of.points) + np.arange(a.size).reshape(-1, 3)
     corners = np.stack([a, new, np.roll(new, 1, 1)], axis=2).reshape(-1, 3)
-    return Mesh(np.r_[of.points, middles.reshape(-1, 3)], np.r_[triangles[~split], corners, new])
+    return Mesh(
+        np.r_[of.points, middles.reshape(-1, 3)],
+        np.concatenate([triangles[~split], corners, new], dtype=np.int32),
+    )
 
 
 def mesh_through(of: Facets, near: NDArray, longest: float) -> Mesh:
@@ -122,12 +137,24 @@ def mesh_through(of: Facets, near: NDArray, longest: float) -> Mesh:
     return _sharpened(of, _umbrellas(of.points, near, of.blended, longest))
 
 
+def neighbours(points: NDArray, count: int, ring: int) -> tuple[NDArray, NDArray]:
+    """Each point's `count` nearest, itself first, and its distance to the one numbered `ring`."""
+    index, count = KDTree(points, balanced_tree=False), min(count, len(points))
+    near, radii = np.empty((len(points), count), np.int32), np.empty(len(points))
+
+    def find(start: int) -> None:
+        rows = np.s_[start : start + POINTS_PER_TASK]
+        distances, near[rows] = index.query(points[rows], np.arange(count) + 1)
+        radii[rows] = distances[:, min(ring, count - 1)]
+
+    for_each(find, range(0, len(points), POINTS_PER_TASK), "Finding neighbours")
+    return near, radii
+
+
 def mesh_of_points(points: NDArray, normals: NDArray, spacing: float) -> NDArray:
     """The triangles between evenly spread points whose normals are known."""
     local = points - points[0]
-    near = KDTree(local).query(
-        local, np.arange(min(EVEN_NEIGHBOURS, len(local))) + 1, workers=threads()
-    )[1]
+    near = neighbours(local, EVEN_NEIGHBOURS, 0)[0]
     first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(1)]))
     return _umbrellas(
         local, near, np.stack([normals, first, np.cross(normals, first)], -1), 4 * spacing

@@ -13,7 +13,7 @@ from fissura.errors import InputError
 from fissura.formats.photos import Album
 from fissura.orientation import Orientation
 from fissura.parallel import threads
-from fissura.survey.features import Matched, import_photos, legible, matched, verify
+from fissura.survey.features import Matched, import_model, matched, unposed_model, verify
 
 log = logging.getLogger(__name__)
 
@@ -70,8 +70,8 @@ def _map(
             log.info("Orienting photos: %d of %d", done, len(album.photos))
 
     with TemporaryDirectory() as scratch:
-        database, album = Path(scratch, "features.db"), legible(album, Path(scratch))
-        import_photos(database, album, settings.lens)
+        database = Path(scratch, "features.db")
+        import_model(database, unposed_model(album, settings.lens))
         if thorough:
             _forget_focal_lengths(database)
         verify(database, found)

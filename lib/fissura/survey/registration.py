@@ -39,14 +39,15 @@ def converter(
         if np.isnan(ground):
             raise InputError(f"{path} is in degrees. {SAME_FRAME}")
         wanted = METRES_PER_UNIT.get(site.unit or told or "", ground)
-        return lambda points: points * (np.array([ground, ground, height]) / wanted)
+        factors = np.array([ground, ground, height]) / wanted
+        return lambda points: points if (factors == 1).all() else points * factors
 
     def gap(shift: NDArray) -> float:
         middle = np.mean([view.centre for view in views], axis=0) - shift
         return float(np.linalg.norm(middle - np.clip(middle, *bounds)))
 
     shift = np.zeros(3) if site.offset is None else min(np.zeros(3), site.offset, key=gap)
-    return lambda points: points + shift
+    return lambda points: points + shift if shift.any() else points
 
 
 def check_in_view(path: Path, bounds: NDArray, views: list[View]) -> None:

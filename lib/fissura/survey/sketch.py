@@ -13,7 +13,7 @@ from fissura.cloud import Cloud
 from fissura.frame import Frame
 from fissura.parallel import threads
 from fissura.survey.coverage import in_mm
-from fissura.voxels import group_means, voxel_keys
+from fissura.voxels import voxel_keys
 
 MAX_POINTS = 600_000
 PROBES, NEIGHBOUR = 20_000, 12
@@ -68,6 +68,8 @@ class Sketch:
 
     def thinned(self, count: int) -> tuple["Sketch", float]:
         """About so many points at the most, evenly spread, and their spacing."""
+        from fissura.cubes import group_means
+
         rng = np.random.default_rng(0)
         probes = self.points[rng.permutation(len(self.points))[:PROBES]]
         reach = KDTree(probes).query(probes, [min(NEIGHBOUR, len(probes))], workers=threads())[0]
@@ -79,7 +81,7 @@ class Sketch:
         seen = np.flatnonzero(self.views > 0)
         first[cube[seen]] = seen
         own = (self.views > 0) == (self.views[first] > 0)[cube]
-        points = group_means(self.points[own] - self.points[0], cube[own]) + self.points[0]
+        points = group_means(self.points[own], cube[own])
         normals = (
             self.normals
             * np.where(np.einsum("ij,ij->i", self.normals, self.normals[first][cube]) < 0, -1, 1)[

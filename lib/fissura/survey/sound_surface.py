@@ -1,6 +1,7 @@
 """The undamaged surface round a patch, which its area is measured along."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +10,13 @@ from scipy.spatial import KDTree
 from fissura.camera import unit
 from fissura.classes import BACKGROUND, IGNORE
 from fissura.cloud import Cloud
+from fissura.cubes import group_means, voxel_groups
 from fissura.survey.cluster import extent
 from fissura.survey.unfolding import Extrusion, Plane, Unfolding, fit_extrusion
-from fissura.voxels import group_means, voxel_groups
+from fissura.voxels import voxel_keys
 
 NEIGHBOURS, CUBE_PX = 40, 12
+MANY_POINTS, CELL_PX, REACH_EXTENTS = 1_000_000, 200, 2.2
 SPOTS_ACROSS = 60
 FLAT_COSINE = 0.9  # a patch whose surroundings turn further from its PCA plane is bent
 BACK_COSINE = -0.5
@@ -68,21 +71,45 @@ def _best_extrusion(
     return best if best and fits[best] > BENT_FIT else None
 
 
+def _round_patches(points: NDArray, patches: list[NDArray], pixel: float) -> NDArray:
+    """Whether each point lies in a coarse cell that some patch's measures may reach."""
+    reaches = [REACH_EXTENTS * extent(patch) + CELL_PX * pixel for patch in patches]
+    cell, origin, cells = max(CELL_PX * pixel, max(reaches) / 20), points[0], []
+    for patch, reach in zip(patches, reaches, strict=True):
+        low, high = ((patch.mean(0) - origin + side) // cell for side in (-reach, reach))
+        cells.append(voxel_keys(np.mgrid[tuple(map(slice, low, high + 1))].reshape(3, -1).T, 1))
+    known, starts = np.unique(np.concatenate(cells)), range(0, len(points), MANY_POINTS)
+    keys = (voxel_keys(points[start : start + MANY_POINTS] - origin, cell) for start in starts)
+    return np.concatenate([known.take(np.searchsorted(known, k), mode="clip") == k for k in keys])
+
+
 class SoundSurface:
-    def __init__(self, cloud: Cloud, pixel: float) -> None:
+    def __init__(self, cloud: Cloud, pixel: float, patches: list[NDArray] | None = None) -> None:
+        """Of a large cloud, it takes only what lies round the `patches`, if those are known."""
         labels = cloud.label[: cloud.surface_count]
-        sound, seen = np.flatnonzero(labels == BACKGROUND), np.flatnonzero(labels != IGNORE)
-        seen = seen[seen < cloud.surface_count - cloud.sampled]
-        cube = voxel_groups(cloud.points[sound], CUBE_PX * pixel)
-        self._normals = group_means(cloud.normals[sound], cube)
-        self._index = KDTree(group_means(cloud.points[sound], cube))
-        self._seen = KDTree(cloud.points[seen], balanced_tree=False)
+        if patches and len(labels) > 3 * MANY_POINTS:
+            near = _round_patches(cloud.points[: len(labels)], patches, pixel)
+            labels = np.where(near, labels, IGNORE)
+        sound = np.flatnonzero(labels == BACKGROUND)
+        points = cloud.points.take(sound, axis=0)
+        cube = voxel_groups(points, CUBE_PX * pixel)
+        self._normals = group_means(cloud.normals.take(sound, axis=0), cube)
+        self._index = KDTree(group_means(points, cube), balanced_tree=False)
+        self._cloud, self._labels = cloud, labels[: len(labels) - cloud.sampled]
+
+    @cached_property
+    def _seen(self) -> KDTree:
+        points = self._cloud.points.take(np.flatnonzero(self._labels != IGNORE), axis=0)
+        return KDTree(points, 2048, compact_nodes=False, balanced_tree=False)
 
     def shape_near(self, points: NDArray, pixel: float, margin: float) -> NDArray:
         """The surface's measured points round a patch, damaged or not."""
         middle = points.mean(0)
         reach = np.linalg.norm(points - middle, axis=1).max() + margin
-        near = self._seen.data[self._seen.query_ball_point(middle, reach, return_sorted=True)]
+        rows = np.sort(
+            np.array(self._seen.query_ball_point(middle, reach, return_sorted=False), int)
+        )
+        near = self._seen.data.take(rows, axis=0)
         return group_means(near, voxel_groups(near, SHAPE_CUBE_PX * pixel))
 
     def _round(self, patch: NDArray, outward: NDArray) -> tuple[NDArray, float, float]:

@@ -15,8 +15,9 @@ from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from fissura.camera import unit
+from fissura.cubes import group_means, voxel_groups
 from fissura.polylines import distances_along, points_at
-from fissura.voxels import group_means, own_frame, towards, voxel_groups
+from fissura.voxels import own_frame, towards
 
 SECTION_SAMPLES = 2000
 LINK_CELLS = 3.5

@@ -15,7 +15,7 @@ from fissura.survey.visibility import EDGE_JUMP_CELLS, Sight
 
 MISALIGNMENT_PX, MAX_MISALIGNMENT_PX = 2, 8
 DOUBT = 0.8
-POINTS_PER_TASK = 50_000
+RUN = 2048
 
 
 class Votes(NamedTuple):
@@ -103,15 +103,18 @@ def vote(
     min_cosine: float,
     marked: NDArray,
     uncertainty: float,
-    start: int,
+    starts: NDArray,
 ) -> None:
-    """Add one view's votes for a run of points.
+    """Add one view's votes for the runs of points from `starts`.
 
     `marked` is each class's least probability. `uncertainty` is that of the surface.
     """
     centre_x, centre_y, centre_z = sight.centre
     cast_from = len(points) - len(votes.good_views)
-    for i in range(start, min(start + POINTS_PER_TASK, len(points))):
+    for step in range(len(starts) * RUN):
+        i = starts[step // RUN] + step % RUN
+        if i >= len(points):
+            break
         x, y, z = points[i, 0] - centre_x, points[i, 1] - centre_y, points[i, 2] - centre_z
         distance = np.sqrt(x * x + y * y + z * z)
         cosine = abs(x * normals[i, 0] + y * normals[i, 1] + z * normals[i, 2]) / distance

@@ -1,6 +1,7 @@
 """What every script does round its one call: logging, threads and the reporting of mistakes."""
 
 import errno
+import gc
 import logging
 import os
 import resource
@@ -25,6 +26,7 @@ def job(snakemake: Any) -> Iterator[None]:
     """Fissura's messages reach the console and the log; libraries' chatter only the log."""
     os.environ.update(dict.fromkeys(THREAD_LIMITS, str(snakemake.threads)))
     threadpool_limits(1, "blas")  # the stages bring their own threads, which its would fight
+    gc.freeze()  # or each collection, and the exit, would walk through all the libraries
     start, before = time.monotonic(), time.process_time()
     console = os.fdopen(os.dup(2), "w")
     with Path(snakemake.log[0]).open("w") as file:
