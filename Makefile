@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: setup compiled demo test test-nnunet lint benchmark accuracy
+.PHONY: setup compiled demo test test-cluster test-install test-nnunet lint benchmark accuracy
 
 setup: .venv/installed
 
@@ -32,7 +32,14 @@ compiled: setup
 	@$(BIN)/python -m compileall -q lib
 
 test: lint compiled
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-cluster: compiled
+	FISSURA_CLUSTER=1 tests/with_slurm.sh $(BIN)/pytest tests/workflow/test_deployment.py -k slurm
+
+# Apart, since it builds three environments. It installs what is committed.
+test-install: compiled
+	FISSURA_INSTALL=1 $(BIN)/pytest tests/workflow/test_deployment.py -k environment
 
 # Apart, since it installs 6 GB.
 test-nnunet: setup
@@ -51,6 +58,7 @@ benchmark: compiled .venv-peers/installed
 accuracy: setup
 	$(BIN)/python benchmarks/accuracy.py $(SEEDS)
 	$(BIN)/python benchmarks/measure_accuracy.py $(SEEDS)
+	$(BIN)/python benchmarks/change_accuracy.py $(SEEDS)
 	$(BIN)/python benchmarks/scan_accuracy.py
 	$(BIN)/python benchmarks/auto_accuracy.py
 	$(BIN)/python benchmarks/model_accuracy.py

@@ -34,6 +34,8 @@ use rule segment_photos as segment_with_model with:
         "logs/model_comparison/surveys/{name}/{model}/segment_photos.log",
     wildcard_constraints:
         name=NAME_PATTERN,
+    resources:
+        gpu=GPU,
     params:
         model=lambda wildcards: model_settings(wildcards.model),
         files=lambda wildcards: path_fingerprint(weights_of(wildcards.model)),

@@ -18,6 +18,7 @@ rule segment_part:
     params:
         model=lambda wildcards: model_settings(SURVEYS[wildcards.name].model),
         parts=parts,
+        files=fingerprint("weights"),
         cached_by=code("segment_photos"),
         code=code("segment_part"),
     script:
@@ -44,7 +45,7 @@ rule segment_photos:
     resources:
         mem_mb=memory(1200, pixel=40),
         runtime=minutes(megapixel=1.5),
-        gpu=GPU,
+        gpu=lambda wildcards: GPU * (parts(wildcards) == 1),
     params:
         model=lambda wildcards: model_settings(SURVEYS[wildcards.name].model),
         files=fingerprint("weights"),

@@ -40,7 +40,7 @@ def change_notes(inspection: Inspection, history: History) -> Iterator[str]:
         key for key in keys if now.settings[key] != then.settings.get(key, now.settings[key])
     ]:
         yield f"The surveys' settings differ in {', '.join(changed)}, which can move the measures."
-    if abs(history.scale_gap or 0) > MAX_SCALE_ERROR:
+    if history.scale_gap and abs(history.scale_gap) > MAX_SCALE_ERROR:
         yield (
             f"The surveys' scales differ by {abs(history.scale_gap):.1%}, so one of them is wrong. "
             "The earlier measures were brought to this survey's."

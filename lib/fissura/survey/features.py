@@ -107,7 +107,7 @@ def find_features(
     options.sift.max_num_features = settings.features * (3 if thorough else 1)
     options.sift.max_num_orientations = 2 if thorough else 1
     options.sift.peak_threshold = PEAK_THRESHOLD / (2 if thorough else 1)
-    photos, found = share(album.photos, part), {}
+    photos, found = share(album.photos, part), dict[str, tuple[NDArray, NDArray]]()
     starts = range(0, len(photos), PHOTOS_PER_CALL)
     for start in progress(starts, len(starts), "Finding features, in batches"):
         found |= _extracted(album.folder, photos[start : start + PHOTOS_PER_CALL], options)

@@ -39,9 +39,8 @@ class LongWall:
         rng = np.random.default_rng([self.seed, number])
         canvas = concrete(rng, (HEIGHT, PANEL), 0.001 / TEXEL_M)
         for start in ([200, 150], [750, 200]):
-            path = damage.crack_path(
-                rng, *(start + rng.uniform(0, 100, 2) + [[0, 0], [250, 500]]), 15, 0.2
-            )
+            top = start + rng.uniform(0, 100, 2)
+            path = damage.crack_path(rng, top, top + np.array([250, 500]), 15, 0.2)
             damage.paint_crack(canvas, rng, path, damage.crack_widths(rng, len(path), 2), 0.88)
         ring = damage.blob(
             rng, rng.uniform([400, 1050], [1000, 1150]), rng.uniform(80, 130, 2), 0.07
