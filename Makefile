@@ -11,7 +11,7 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet -r envs/development.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	@$(BIN)/python -c "import open3d" || { \
-		echo "Open3D needs system libraries. On Debian or Ubuntu: apt-get install libgl1 libx11-6 libgomp1"; \
+		echo "Open3D needs system libraries. On Debian or Ubuntu: apt-get install libgl1 libx11-6 libgomp1 libudev1"; \
 		exit 1; }
 	@touch $@
 
