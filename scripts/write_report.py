@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fissura.formats.colmap import read_views
-from fissura.formats.finished import Record, described_model, write_record
+from fissura.formats.finished import Record, described_model, digest_of, write_record
 from fissura.formats.probabilities import read_sought
 from fissura.formats.store import load, save
 from fissura.report.inspection import Inspection
@@ -18,7 +18,8 @@ with job(snakemake):
     remove_exports(Path(outputs.report).parent)
     model = described_model(params.settings["model"], inputs.weights and Path(inputs.weights))
     sought, album = read_sought(Path(inputs.probabilities)), load(inputs.album)
-    record = Record(snakemake.wildcards.name, model, sought, params.settings, album)
+    review = params.settings["review"] and digest_of(Path(params.settings["review"]))
+    record = Record(snakemake.wildcards.name, model, sought, params.settings, album, review)
     grading, unapplied = load(inputs.review)
     inspection = Inspection(
         record,

@@ -33,6 +33,7 @@ def read(tmp_path, *rows, delimiter=","):
         {"date": "4.3.2027"},
         {"date": "4 March 2027"},
         {"date": "2027/03/04"},
+        {"date": "4-Mar-27"},
     ],
 )
 def test_a_spreadsheet_gives_the_same_decision(tmp_path, typed):
@@ -55,6 +56,7 @@ def test_a_new_class_alone_reclassifies(tmp_path):
     [
         ({"date": "03/04/2027"}, "more than one way"),
         ({"date": "March 2027"}, "more than one way"),
+        ({"date": "27/03/04"}, "more than one way"),
         ({"date": "soon"}, "not a date"),
         ({"reviewer": ""}, "who decided"),
         ({"decision": "maybe"}, "none of accepted"),

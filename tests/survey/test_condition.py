@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -114,14 +116,23 @@ def test_totals_count_no_area_twice_and_hide_no_gap():
         entry(5, "spalling"),
         entry(6, "corrosion", area_m2=0.125),
         entry(7, "corrosion", area_m2=0.25),
-        entry(8, "exposed_rebar", area_m2=0.6, parts=(4, 6)),
+        entry(8, "exposed_rebar", area_m2=0.5625, parts=(4, 6)),
     ]
     found = [
         (q.count, q.length_m, q.area_m2, q.net_area_m2, q.unmeasured) for q in quantities(defects)
     ]
     assert found == [
         (2, 3.25, None, None, 0),
-        (2, None, 0.5, 0, 1),
-        (2, None, 0.375, 0.25, 0),
-        (1, None, 0.6, 0.6, 0),
+        (2, None, 0.5, 0.5, 1),
+        (2, None, 0.375, 0.3125, 0),
+        (1, None, 0.5625, 0, 0),
     ]
+    defects[-1] = replace(defects[-1], review="rejected")
+    assert sum(q.net_area_m2 or 0 for q in quantities(defects)) == 0.8125
+
+
+def test_a_limit_is_straddled_in_a_table_without_a_best_condition(tmp_path):
+    (tmp_path / "t.csv").write_text("class,condition,when\ncrack,repair,width > 0.3 mm\n")
+    table = read_conditions(str(tmp_path / "t.csv"))
+    assert suggested(crack(0.29, 0.05), table) == (None, ("none", "repair"))
+    assert suggested(crack(0.1, 0.05), table) == (None, None)

@@ -35,6 +35,7 @@ def decided(number, points, verdict="rejected", kind="crack"):
 def applied(found, *decisions, name="a.jpg", digest="ab"):
     found = [replace(e, members=40 * n + np.arange(40)) for n, e in enumerate(found)]
     cloud = labelled(np.concatenate([e.polylines[0] for e in found]), [], 1e-3)
+    cloud = replace(cloud, good_views=np.zeros((0, 4), np.int32))
     album = Album(Path(), [Photo(name, VIEW.lens.size, "", digest, 1)])
     surface = surface_of([[0, 0, 0]], rectangles((-2, 2, -2, 2, 0)))
     tool = Remeasurer(
@@ -81,8 +82,9 @@ def test_a_photo_is_known_by_its_content_or_its_name():
     assert applied(found, made, name="other.jpg", digest="cd")[1] == [1]
 
 
-def test_opposite_decisions_on_one_defect_both_wait():
-    made = decided(1, line(-0.1, 0.08)), decided(2, line(-0.08, 0.1), "accepted")
+@pytest.mark.parametrize("second_from", [-0.08, 0.05])
+def test_opposite_decisions_on_one_defect_both_wait(second_from):
+    made = decided(1, line(-0.1, 0.04)), decided(2, line(second_from, 0.1), "accepted")
     entries, unapplied = applied([entry(line=line(-0.1, 0.1))], *made)
     assert (unapplied, entries[3].review) == ([1, 2], None)
 
@@ -93,3 +95,18 @@ def test_exposed_rebar_falls_with_its_bar():
     entries, _ = applied(found, decided(9, ring(0.033), kind="corrosion"))
     assert [entries[number].counts for number in (1, 9, 3)] == [True, False, False]
     assert entries[3].parts == (1, 9)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "reviews", "listed"),
+    [
+        (["added"], {5: "added"}, []),
+        (["rejected"], {1: None, 5: "rejected"}, []),
+        (["added", "added"], {5: "added"}, [6]),
+    ],
+)
+def test_a_drawing_over_a_found_defect_counts_once(verdicts, reviews, listed):
+    anchor = decided(0, ring(0.1), kind="corrosion").anchor
+    drawn = (decision(5 + n, v, anchor, None, new_kind="corrosion") for n, v in enumerate(verdicts))
+    entries, unapplied = applied([entry(1, "corrosion", ring(0.1))], *drawn)
+    assert ({number: e.review for number, e in entries.items()}, unapplied) == (reviews, listed)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -114,7 +115,9 @@ def test_what_a_model_missed_or_split_is_no_change(project, later):
     earlier.defects = [d for d in earlier.defects if d not in (*cracks[:2], area)] + pieces
     found = compared(earlier, later, "")
     assert found.alignment.method == COORDINATES
-    assert {change.status for change in found.changes} == {"unchanged"}
+    assert {c.id: c.status for c in found.changes if c.status != "unchanged"} == {
+        area.id: "not_observed"
+    }
     assert [c.previous_ids for c in found.changes if "merged" in c.remarks] == [(90, 91)]
     back = compared(later, earlier, "").changes
     assert {c.previous_ids[0] for c in back if c.status == "not_observed"} == {
@@ -123,6 +126,20 @@ def test_what_a_model_missed_or_split_is_no_change(project, later):
     }
     assert {c.id for c in back if "split" in c.remarks} == {90, 91}
     assert not [c for c in back if c.status in ("new", "grown", "gone")]
+
+
+def test_what_a_blurred_photo_hides_is_not_gone(project, later, tmp_path):
+    earlier, spoilt = epoch(project.results / "aged"), {each.photo for each in later.defects[:5]}
+    shutil.copytree(later.album.folder, tmp_path / "photos")
+    for name in spoilt:
+        path = str(tmp_path / "photos" / name)
+        cv2.imwrite(path, cv2.GaussianBlur(cv2.imread(path), (0, 0), 8))
+    later = Epoch(
+        project.results / "aged", replace(later.album, folder=tmp_path / "photos"), later.sought
+    )
+    later.defects = [each for each in later.defects if each.photo not in spoilt]
+    missing = [change.status for change in compared(earlier, later, "").changes if not change.id]
+    assert len(missing) >= 5 and set(missing) == {"not_observed"}
 
 
 def test_another_wall_at_the_same_coordinates_is_refused(project, later, tmp_path):

@@ -64,7 +64,7 @@ def test_a_killed_run_is_finished_by_the_next_with_the_same_results(tmp_path, sm
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs a device that is full")
 def test_a_full_disk_leaves_no_half_of_a_file(tmp_path):
     save(path := tmp_path / "a.pkl", np.zeros(3))
-    (tmp_path / f"a.pkl.{os.getpid()}.part").symlink_to("/dev/full")
+    (tmp_path / "a.pkl.part").symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space left"):
         save(path, np.ones(100_000))
     assert (list(tmp_path.iterdir()), load(path).tolist()) == ([path], [0, 0, 0])

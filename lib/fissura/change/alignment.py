@@ -7,23 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fissura.camera import pixel_grid, unit
 from fissura.change.epoch import Epoch, Sights
 from fissura.change.keypoints import rough_fit
+from fissura.change.tiles import shifts
 from fissura.errors import InputError
 from fissura.frame import Similarity
-from fissura.parallel import for_each
 from fissura.polylines import resampled
-from fissura.voxels import split_by, voxel_keys
+from fissura.voxels import voxel_keys
 
-TILE, SEARCH, TEXEL_PX = 48, 24, 1.5
 SPACING_PX, MIN_TILES, MAX_TILES = 150, 300, 20_000
-MIN_CORRELATION, MAX_RIVAL = 0.4, 0.8
 # Two piers may share their markers and tie holes, but not a fifth of their surface.
 MIN_TIED_SHARE, MIN_TIES = 0.2, 10
 ROUNDS, SETTLED_PX, NEIGHBOURS = 5, 2, 5
@@ -68,46 +64,6 @@ class Alignment:
         return np.linalg.norm(self.shifts - self._shift(self.places, 2), axis=1)
 
 
-def _tiles(epoch: Epoch, at: Sights, sides: NDArray, size: int) -> NDArray:
-    """The texture round each place, seen square-on. `sides` (n, 2, 3) are a texel's."""
-    tiles, steps = np.zeros((len(sides), size, size), np.float32), np.arange(size) - (size - 1) / 2
-    corners = pixel_grid(*[np.linspace(steps[0], steps[-1], 2)] * 2).reshape(-1, 2)
-
-    def of_photo(group: NDArray) -> None:
-        view = epoch.views[at.photo[group[0]]]
-        grey = epoch.album.grey(view.name)
-        for number in group:
-            pixels = view.project(at.foot[number] + corners @ sides[number]) - 0.5
-            if not np.isfinite(pixels).all():
-                continue
-            # Twice as fine and then halved, or a sharper photo would alias.
-            ends = np.float32((corners - steps[0]) * 2 + 0.5)
-            warp = cv2.getPerspectiveTransform(np.float32(pixels), ends)
-            fine = cv2.warpPerspective(grey, warp, (2 * size,) * 2, borderMode=cv2.BORDER_REPLICATE)
-            tile = cv2.resize(np.float32(fine), (size, size), interpolation=cv2.INTER_AREA)
-            detail = cv2.GaussianBlur(tile, (0, 0), 0.7) - cv2.GaussianBlur(tile, (0, 0), 3)
-            tiles[number] = detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 3) + 0.25)
-
-    for_each(of_photo, split_by(at.photo), "Tying the surveys")
-    return tiles
-
-
-def _offset(wide: NDArray, tile: NDArray) -> NDArray:
-    """Of the tile from the middle of the wide one; NaN without one clear match."""
-    scores = cv2.matchTemplate(wide, tile, cv2.TM_CCOEFF_NORMED)
-    _, best, _, (x, y) = cv2.minMaxLoc(scores)
-    if best < MIN_CORRELATION or not (0 < x < 2 * SEARCH and 0 < y < 2 * SEARCH):
-        return np.full(2, np.nan)
-    lines = np.array([scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x]])
-    between = (lines[:, 0] - lines[:, 2]) / np.minimum(2 * lines @ [1, -2, 1], -1e-9)
-    scores[max(y - 4, 0) : y + 5, max(x - 4, 0) : x + 5] = 0
-    return (
-        between + np.array([x, y]) - SEARCH
-        if scores.max() < MAX_RIVAL * best
-        else np.full(2, np.nan)
-    )
-
-
 def _places(later: Epoch) -> NDArray:
     """Spread over the surface, and closer along the defects."""
     seen, spacing = later.points[later.photo >= 0], SPACING_PX * later.pixel
@@ -128,23 +84,17 @@ def _common(
     old = earlier.sights(guess.back(new.foot))
     facing = (old.normal @ guess.similarity.rotation.T * new.normal).sum(1) > 0.7
     both = (old.photo >= 0) & (new.photo >= 0) & facing
-    return Sights(*(c[both] for c in old)), Sights(*(c[both] for c in new))
+    return old.only(both), new.only(both)
 
 
 def _tied(earlier: Epoch, later: Epoch, places: NDArray, guess: Alignment) -> Alignment | None:
     old, new = _common(earlier, later, places, guess)
     if len(new.foot) < MIN_TIES:
         return None
-    fit = guess.similarity
-    first = unit(np.cross(new.normal, np.eye(3)[np.abs(new.normal).argmin(1)]))
-    texel = TEXEL_PX * np.maximum(new.pixel, old.pixel * fit.scale)
-    sides = np.stack([first, np.cross(new.normal, first)], 1) * texel[:, None, None]
-    wide = _tiles(later, new, sides, TILE + 2 * SEARCH)
-    tiles = _tiles(earlier, old, sides @ fit.rotation / fit.scale, TILE)
-    offsets = np.array(list(map(_offset, wide, tiles)))
+    offsets = shifts(earlier, later, old, new, guess.similarity)
     if (found := np.isfinite(offsets[:, 0])).sum() < MIN_TIES:
         return None
-    source, target = old.foot[found], (new.foot + (offsets[:, None] @ sides)[:, 0])[found]
+    source, target = old.foot[found], (new.foot + offsets)[found]
     for _ in range(2):
         fit = Similarity.fit(source, target)
         tied = Alignment(fit, guess.method, fit(source), target - fit(source))

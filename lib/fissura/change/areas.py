@@ -8,7 +8,16 @@ import shapely
 from numpy.typing import NDArray
 
 from fissura.camera import View, unit
-from fissura.change.findings import GROWN, NEW, NOT_OBSERVED, UNCHANGED, Change, Difference
+from fissura.change.findings import (
+    GROWN,
+    MAX_UNSEEN_SHARE,
+    NEW,
+    NOT_OBSERVED,
+    PARTLY,
+    UNCHANGED,
+    Change,
+    Difference,
+)
 from fissura.change.likeness import likeness
 from fissura.change.pair import Pair
 from fissura.formats.finished import Listed
@@ -89,6 +98,8 @@ class AreaJudge:
             remarks = ["its outline is larger, but the photos look alike there"] * (
                 found == UNCHANGED
             )
+        if status == UNCHANGED and pair.unseen_share(before) > MAX_UNSEEN_SHARE:
+            status, remarks = NOT_OBSERVED, [PARTLY]
         outside = (
             ~shapely.contains_xy(then.buffer(SLACK_PX), np.nan_to_num(view.project(r)))
             for r in area.polylines

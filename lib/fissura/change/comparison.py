@@ -15,7 +15,7 @@ from fissura.formats.finished import Listed
 from fissura.parallel import progress
 
 UNLISTED = "the earlier photos show it too, though that survey does not list it"
-MISSED = "the photos still show it, though it is not listed now"
+MISSED = "the photos still show it, though it is not listed now, or is rejected"
 UNSOUGHT = "the {} survey did not look for this class"
 
 
@@ -28,6 +28,7 @@ class Compared:
 
 def _judged(pair: Pair, defects: list[Listed], other: str) -> Iterator[Change]:
     statuses: dict[int, str] = {}
+    spalls = {bar: union.parts[0] for union in defects for bar in union.parts[1:]}
     for kind in DEFECT_CLASSES:
         own = sorted((d for d in defects if d.kind == kind), key=lambda d: d.photo)
         judge = (CrackJudge if kind == CLASSES[CRACK] else AreaJudge)(pair, kind)
@@ -35,6 +36,8 @@ def _judged(pair: Pair, defects: list[Listed], other: str) -> Iterator[Change]:
             change, parts = judge(defect), {statuses.get(part) for part in defect.parts}
             if not change.previous_ids and kind not in pair.other.sought:
                 change = Change(change.id, (), kind, NOT_OBSERVED, [UNSOUGHT.format(other)])
+            elif not change.previous_ids and statuses.get(spalls.get(defect.id, 0)) == NEW:
+                change = Change(change.id, (), kind, NEW, growth=defect.polylines)
             elif not change.previous_ids and parts:
                 # Exposed rebar is new with its bar, however little of its area that takes.
                 status = (
@@ -55,7 +58,11 @@ def _with_history(change: Change, heirs: Counter[int]) -> Change:
     remarks = [UNLISTED] * (not change.previous_ids and change.status not in (NEW, NOT_OBSERVED))
     remarks += ["merged"] * (len(change.previous_ids) > 1)
     remarks += ["split"] * any(heirs[number] > 1 for number in change.previous_ids)
-    return replace(change, remarks=remarks + change.remarks)
+    # Without its earlier outline, an area's size cannot be compared.
+    unsized = UNLISTED in remarks and change.kind != CLASSES[CRACK]
+    return replace(
+        change, status=NOT_OBSERVED if unsized else change.status, remarks=remarks + change.remarks
+    )
 
 
 def compared(earlier: Epoch, later: Epoch, name: object) -> Compared:

@@ -13,7 +13,16 @@ from scipy.spatial import KDTree
 
 from fissura.camera import unit
 from fissura.change.epoch import Epoch
-from fissura.change.findings import GROWN, NEW, NOT_OBSERVED, UNCHANGED, Change, Difference
+from fissura.change.findings import (
+    GROWN,
+    MAX_UNSEEN_SHARE,
+    NEW,
+    NOT_OBSERVED,
+    PARTLY,
+    UNCHANGED,
+    Change,
+    Difference,
+)
 from fissura.change.pair import Pair
 from fissura.formats.finished import Listed
 from fissura.polylines import resampled, runs
@@ -29,7 +38,7 @@ LENGTH_LIMIT_PX = 18  # a crack's tip fades, and is placed no better
 SIGMAS = 2.5
 # Each survey's own bias of a crack's width, from its light, focus and slant.
 BIAS_PX, BIAS_SHARE = 0.07, 0.015
-SAMPLE_STEPS = 8
+SAMPLE_STEPS, TILE_STEPS = 8, 10
 MIN_PAIRS, STRETCH_PAIRS, STRETCH_FACTOR = 3, 12, 1.6
 
 
@@ -57,6 +66,9 @@ def _unlisted(pair: Pair, points: NDArray, width: float) -> tuple[NDArray, NDArr
     there = _darkness(pair.other, pair.there(points), other.photo)
     shown = there > np.fmax(LONE_DARKNESS, SHOWN_SHARE * here)
     absent = sharp & (there >= 0) & ~shown & (here > CLEAR_DARKNESS)
+    if absent.any():
+        tied = ndimage.binary_dilation(pair.tied(points[::TILE_STEPS]), iterations=2)
+        absent &= tied.repeat(TILE_STEPS)[: len(points)]
     absent = ndimage.median_filter(absent, MIN_RUN_STEPS, mode="nearest")
     return ndimage.binary_opening(absent, np.ones(MIN_RUN_STEPS)), shown
 
@@ -159,7 +171,7 @@ class CrackJudge:
                     )
         added = sum(map(len, growth))
         length = Difference(added * step, LENGTH_LIMIT_PX * pixel + 2 * pair.error)
-        remarks = ["part of it could not be compared"] if unknown * step > 2 * length.limit else []
+        remarks = [PARTLY] if unknown * step > 2 * length.limit else []
         if not before and added >= shown and length.grown:
             # The rest of it may have been there, out of sight.
             if added > unknown:
@@ -181,5 +193,7 @@ class CrackJudge:
         elif widening.value < -widening.limit:
             remarks.append("narrower than before")
         status = GROWN if length.grown or len(wider) else UNCHANGED
+        if status == UNCHANGED and before and pair.unseen_share(before) > MAX_UNSEEN_SHARE:
+            status, remarks = NOT_OBSERVED, list(dict.fromkeys([PARTLY, *remarks]))
         ids = tuple(each.id for each in before)
         return Change(crack.id, ids, crack.kind, status, remarks, length, widening, growth=growth)

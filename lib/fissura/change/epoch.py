@@ -32,6 +32,9 @@ class Sights(NamedTuple):
     foot: NDArray  # the place, moved onto the surface
     normal: NDArray
 
+    def only(self, rows: NDArray) -> "Sights":
+        return Sights(*(column[rows] for column in self))
+
 
 class Epoch:
     def __init__(self, results: Path, album: Album, sought: list[str]) -> None:

@@ -11,6 +11,7 @@ NEW, GROWN, GONE, NOT_OBSERVED, UNCHANGED = STATUSES = (
     "not_observed",
     "unchanged",
 )
+PARTLY, MAX_UNSEEN_SHARE = "part of it could not be compared", 0.25
 COLUMNS = (
     *("id", "previous_id", "status", "class", "length_change_m", "length_limit_m"),
     *("width_change_mm", "width_limit_mm", "area_change_m2", "area_limit_m2", "remark"),

@@ -98,6 +98,8 @@ def likeness(
     hue -= np.median(hue[around])
     redder = np.median(hue[inside]) > MIN_HUE + HUE_FACTOR * np.median(np.abs(hue[around]))
     own, usual = (_correlation(_detail(now), _detail(then), each) for each in (inside, around))
-    broken = own < LIKE_SHARE * max(usual, MIN_CORRELATION)
+    if usual < MIN_CORRELATION:  # blur, glare or a cover
+        return NOT_OBSERVED
+    broken = own < LIKE_SHARE * usual
     differs = {CLASSES[CORROSION]: redder, CLASSES[SPALLING]: broken}.get(kind, redder or broken)
     return NEW if differs else UNCHANGED

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from fissura.change.alignment import Alignment
 from fissura.change.epoch import Epoch, Sights
+from fissura.change.tiles import shifts
 from fissura.formats.finished import Listed
+from fissura.frame import Similarity
 
 Move = Callable[[NDArray], NDArray]
 AS_GOOD = 1.4  # a ground pixel may be so much coarser, and still show the same
@@ -23,7 +25,7 @@ class Pair:
     other: Epoch
     there: Move
     here: Move
-    scale: float  # of the other's lengths
+    fit: Similarity  # from the other's frame
     error: float
 
     @classmethod
@@ -31,9 +33,13 @@ class Pair:
         """From the later survey, and from the earlier."""
         scale = fit.similarity.scale
         return (
-            cls(later, earlier, fit.back, fit.forward, scale, fit.error),
-            cls(earlier, later, fit.forward, fit.back, 1 / scale, fit.error / scale),
+            cls(later, earlier, fit.back, fit.forward, fit.similarity, fit.error),
+            cls(earlier, later, fit.forward, fit.back, fit.similarity.inverse, fit.error / scale),
         )
+
+    @property
+    def scale(self) -> float:
+        return self.fit.scale
 
     @cached_property
     def others(self) -> list[Listed]:
@@ -53,6 +59,20 @@ class Pair:
         other = other._replace(pixel=other.pixel * self.scale)
         sharp = other.pixel < np.maximum(AS_GOOD * own.pixel, size)
         return own, other, (other.photo >= 0) & sharp
+
+    def tied(self, points: NDArray) -> NDArray:
+        """Whether both surveys show the same texture there, and not blur, glare or a cover."""
+        own, other = self.own.sights(points), self.other.sights(self.there(points))
+        both = (own.photo >= 0) & (other.photo >= 0)
+        both[both] = np.isfinite(
+            shifts(self.other, self.own, other.only(both), own.only(both), self.fit)[:, 0]
+        )
+        return both
+
+    def unseen_share(self, others: list[Listed]) -> float:
+        """Of some defects of the other survey, by this one."""
+        vertices = np.concatenate([line for each in others for line in each.polylines])
+        return float(np.mean(self.own.sights(vertices[:: len(vertices) // 200 + 1]).photo < 0))
 
     def pixel_at(self, points: NDArray) -> float:
         """The coarser survey's ground pixel."""

@@ -70,6 +70,6 @@ def write_geopackage(path: Path, entries: list[Entry], frame: Frame) -> None:
                 list(map(defect_row, own)),
                 frame,
             )
-    rows = list(width_rows([entry for entry in entries if entry.counts]))
+    rows = list(width_rows(entries))
     points = shapely.points(np.reshape([[row[axis] for axis in "xyz"] for row in rows], (-1, 3)))
     _add_layer(path, "widths", "Point Z", points, WIDTH_COLUMNS, rows, frame)

@@ -16,12 +16,14 @@ from fissura.register import Entry
 from fissura.report.closeups import widest_place
 from fissura.report.drawing import Label, Pen, jpeg_of, stretches
 from fissura.report.inspection import Inspection
+from fissura.report.summary import width_text
 from fissura.survey.faces import Face, Faces
 from fissura.survey.sketch import Sketch
 
 SCALES = (1, 2, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 SHEETS_MM = np.array([(247, 150), (178, 215)])  # what both A4 and Letter leave for a drawing
 MAX_PX_PER_MM, TEXEL_MM, TYPE_MM, MARGIN_MM = 60, 0.11, 2.5, 4
+PAPER_PER_LABEL_MM2 = 1200
 FACE_POINTS = 60_000
 LEVEL_COSINE = np.cos(np.radians(30))
 COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
@@ -62,13 +64,18 @@ def _title(face: Face, inspection: Inspection) -> str:
 
 
 def _layout(
-    extent: NDArray, pixel: float, metres: float | None
+    extent: NDArray, pixel: float, metres: float | None, labels: int
 ) -> tuple[float, int | None, NDArray]:
     """A millimetre of paper on the structure, the scale, and the sheets across and down."""
     rooms = SHEETS_MM - 2 * MARGIN_MM
-    unit, scale = min(max((extent / rooms).max(1).min(), 2 * pixel), MAX_PX_PER_MM * pixel), None
+    legible = max(np.sqrt(extent.prod() / max(labels, 1) / PAPER_PER_LABEL_MM2), 4 * pixel)
+    unit, scale = (
+        min(max((extent / rooms).max(1).min(), 2 * pixel), MAX_PX_PER_MM * pixel, legible),
+        None,
+    )
     if metres:
-        scale = next((each for each in SCALES if each >= 1000 * metres * unit), SCALES[-1])
+        scales = [each for each in SCALES if each <= 1500 * metres * legible] or [1]
+        scale = next((each for each in scales if each >= 1000 * metres * unit), scales[-1])
         unit = scale / 1000 / metres
     counts = np.maximum(np.ceil(extent / unit / rooms - 1e-9), 1).astype(int)
     return unit, scale, counts[counts.prod(1).argmin()]
@@ -96,13 +103,12 @@ def _lines(faces: Faces, entries: list[Entry]) -> dict[int, list[tuple[Entry, Pe
 
 def _label(entry: Entry, lines: list[NDArray], widest: NDArray | None) -> tuple[str, NDArray]:
     vertices = np.concatenate(lines)
-    if widest is None or entry.max_width_mm is None:
-        # Exposed rebar shares its outline with a spall, so it is named from below.
-        return str(entry.id), vertices[
-            vertices[:, 1].argmax() if entry.parts else vertices[:, 1].argmin()
-        ]
-    return f"{entry.id}: {entry.max_width_mm:.2f} mm", vertices[
-        np.linalg.norm(vertices - widest, axis=1).argmin()
+    gaps = np.linalg.norm(vertices - (np.inf if widest is None else widest), axis=1)
+    if gaps.min() < MARGIN_MM:
+        return f"{entry.id}: {width_text(entry, brief=True)}", vertices[gaps.argmin()]
+    # Exposed rebar shares its outline with a spall, so it is named from below.
+    return str(entry.id), vertices[
+        vertices[:, 1].argmax() if entry.parts else vertices[:, 1].argmin()
     ]
 
 
@@ -118,7 +124,9 @@ def _sheets(
         [np.percentile(flat[sketch.views > 0], [0.05, 99.95], axis=0), *(each[2] for each in lines)]
     )
     low, high = ends.min(0), ends.max(0)
-    unit, scale, counts = _layout(high - low, pixel, inspection.metres)
+    unit, scale, counts = _layout(
+        high - low, pixel, inspection.metres, len({each[0] for each in lines})
+    )
     step = (high - low) / counts
     size = np.maximum(step / unit + 2 * MARGIN_MM, 40)
     for number, (row, column) in enumerate(product(*map(range, counts[::-1])), 1):

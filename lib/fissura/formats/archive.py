@@ -40,6 +40,10 @@ def _check_destination(destination: Path, record: Record) -> None:
         raise InputError(
             f"{destination} already exists. An archive is never rewritten; name a new folder."
         )
+    if outer := [
+        folder for folder in destination.resolve().parents if (folder / MANIFEST).exists()
+    ]:
+        raise InputError(f"{destination} lies in the archive {outer[0]}. Choose another place.")
     for folder in (*map(Path, REWRITTEN), record.album.folder):
         if destination.resolve().is_relative_to(folder.resolve()):
             raise InputError(
@@ -57,6 +61,12 @@ def write_archive(results: Path, destination: Path) -> None:
         folder = Path(scratch, "archive")
         shutil.copytree(results, folder / "results")
         read_record(folder / "results")  # a run may have begun meanwhile
+        review = record.settings["review"]
+        if (
+            review
+            and digest_of(Path(shutil.copyfile(review, folder / "review.csv"))) != record.review
+        ):
+            raise InputError(f"{review} has changed since the run. Run snakemake again first.")
         for name in _needed_photos(results):
             photo, copy = record.album.folder / name, folder / "photos" / name
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -32,6 +32,7 @@ class Record:
     sought: list[str]
     settings: dict[str, Any]
     album: Album
+    review: str | None = None  # the digest of the file that was applied
     version: str = __version__
 
 
@@ -64,13 +65,14 @@ def described_model(name: str, weights: Path | None) -> str:
 
 def write_record(path: Path, record: Record) -> None:
     """Last of all, with the digests of the results beside it."""
+    signed = [*SIGNED, *["changes.csv"] * bool(record.settings["previous"])]
     kept = ("name", "size", "digest", "orientation", "day")
     content = {
         "format": FORMAT,
         **{key: value for key, value in vars(record).items() if key != "album"},
         "photo_folder": str(record.album.folder),
         "photos": [{key: asdict(photo)[key] for key in kept} for photo in record.album.photos],
-        "files": {name: digest_of(path.with_name(name)) for name in SIGNED},
+        "files": {name: digest_of(path.with_name(name)) for name in signed},
     }
     path.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
@@ -97,7 +99,10 @@ def read_record(results: Path) -> Record:
                 )
         photos = [Photo(**p | {"size": tuple(p["size"]), "camera": ""}) for p in content["photos"]]
         album = Album(Path(content["photo_folder"]), photos)
-        known = {key: content[key] for key in ("name", "model", "sought", "settings", "version")}
+        known = {
+            key: content[key]
+            for key in ("name", "model", "sought", "settings", "review", "version")
+        }
         return Record(**known, album=album)
 
 

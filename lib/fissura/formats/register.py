@@ -57,7 +57,7 @@ def defect_row(entry: Entry) -> Row:
 
 
 def width_rows(entries: list[Entry]) -> Iterator[Row]:
-    for entry in entries:
+    for entry in (entry for entry in entries if entry.counts):
         for sample in entry.widths:
             known = vars(sample) | dict(zip("xyz", sample.position, strict=True))
             yield row_of(WIDTH_COLUMNS, known | {"id": entry.id, "width_sigma_mm": sample.sigma_mm})

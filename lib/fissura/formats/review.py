@@ -25,9 +25,15 @@ FROM_PAGE = "Save the file from report.html, and keep the columns from 'photo' o
 def _date(cell: str, where: str) -> str:
     """Dots put the day first. With slashes, only a day above 12 tells."""
     orders = [False] if re.match(r"\d{4}", cell) else [True] if "." in cell[:3] else [True, False]
+    short = bool(re.match(r"\d\d[/-]\d\d?[/-]\d\d\b", cell))
     try:
         readings = {
-            parser.parse(cell, dayfirst=order, default=datetime(year, year % 10, year % 10))
+            parser.parse(
+                cell,
+                dayfirst=order,
+                yearfirst=short and not order,
+                default=datetime(year, year % 10, year % 10),
+            )
             for order in orders
             for year in (2001, 2002)  # a part that is missing shows as a difference
         }
@@ -35,7 +41,7 @@ def _date(cell: str, where: str) -> str:
         readings = set()
     if len(readings) != 1:
         fault = "can be read in more than one way" if readings else "is not a date"
-        raise InputError(f"{where}: '{cell[:40]}' {fault}. Write the date as 2025-12-31.")
+        raise InputError(f"{where}: '{cell[:40]}' {fault}. Write it as 31 Dec 2025.")
     return readings.pop().isoformat(timespec="seconds").removesuffix("T00:00:00")
 
 

@@ -4,7 +4,6 @@ A file is a pickle whose large arrays lie before it, so that a stage reads only 
 """
 
 import mmap
-import os
 import pickle
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,7 +14,7 @@ MAPPED_BYTES, ALIGNMENT, OFFSET_BYTES = 1 << 16, 64, 8
 
 def save(path: str | Path, value: object) -> None:
     """Whole or not at all, so that an interrupted job leaves no broken cache."""
-    partial = Path(f"{path}.{os.getpid()}.part")
+    partial = Path(f"{path}.part")
     partial.parent.mkdir(parents=True, exist_ok=True)
     spans: list[tuple[int, int]] = []
 

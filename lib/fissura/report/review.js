@@ -5,7 +5,9 @@ const STORE = `fissura-review-${data.review.key}`;
 const applied = new Map(data.review.rows.map((row) => [row.id, row]));
 const edits = new Map(JSON.parse(localStorage.getItem(STORE) ?? "[]").map((row) => [row.id, row]));
 const rowOf = (id) => edits.get(id) ?? applied.get(id);
-let unsaved = false;
+// What was decided and not saved, as a whole file, which outlasts a new report in this one's place.
+const UNSAVED = `fissura-unsaved-${location.pathname}-`;
+const unsaved = () => localStorage.getItem(UNSAVED + data.review.key);
 
 function now() {
   const minutes = -new Date().getTimezoneOffset();
@@ -23,10 +25,14 @@ function reviewer() {
 function record(row) {
   const decides = DECIDED.some((key) => row[key] !== "");
   edits.set(row.id, { ...row, reviewer: decides ? reviewer() : "", date: decides ? now() : "" });
-  unsaved = true;
   showEdit(row.id);
+  keep();
+}
+
+function keep() {
   showPending();
   localStorage.setItem(STORE, JSON.stringify([...edits.values()]));
+  localStorage.setItem(UNSAVED + data.review.key, asFile((row) => row.reviewer));
 }
 
 function showEdit(id) {
@@ -66,7 +72,7 @@ function showDecision() {
     const otherShape = !row.found_as && (option.value === "crack") !== (row.new_class === "crack");
     option.disabled = otherShape || (data.review.unions.includes(chosen) && option.value !== row.found_as);
   }
-  form.decision[2].disabled = !row.found_as;
+  form.decision[2].disabled = !row.found_as && applied.has(chosen);
   form.gauge_mm.value = row.gauge_mm;
   form.note.value = row.note;
 }
@@ -77,6 +83,12 @@ function decide({ target }) {
   const row = rowOf(chosen);
   const ticked = form.decision.value.replace("open", "");
   const withdrawn = target.name === "decision" && !ticked;
+  if (withdrawn && !applied.has(chosen)) {
+    edits.delete(chosen);
+    byId(`defect-${chosen}`).remove();
+    keep();
+    return choose(null);
+  }
   const kind = withdrawn ? row.found_as : form.new_class.value;
   const other = kind === row.found_as ? "" : kind;
   const kept = other && (row.found_as ? "reclassified" : "added");
@@ -85,26 +97,36 @@ function decide({ target }) {
   if (["decision", "new_class"].includes(target.name)) showDecision();
 }
 
-function save() {
+function asFile(wanted) {
   // An apostrophe keeps a spreadsheet from taking text for a formula.
   const cell = (value) => `"${String(value).replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
   const { columns } = data.review;
   const ids = [...new Set([...applied.keys(), ...edits.keys()])].sort((a, b) => a - b);
-  const lines = [columns.join(), ...ids.map((id) => columns.map((name) => cell(rowOf(id)[name])).join())];
-  const href = URL.createObjectURL(new Blob([`\ufeff${lines.join("\r\n")}\r\n`], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: "review.csv" }).click();
-  unsaved = false;
+  const lines = [columns.join(), ...ids.map(rowOf).filter(wanted).map((row) => columns.map((name) => cell(row[name])).join())];
+  return `\ufeff${lines.join("\r\n")}\r\n`;
 }
+
+function save(text, key) {
+  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: "review.csv" }).click();
+  localStorage.removeItem(key);
+  showOrphans();
+}
+
+const orphan = () => Object.keys(localStorage).find((key) => key.startsWith(UNSAVED) && key !== UNSAVED + data.review.key);
+const showOrphans = () => (byId("orphans").hidden = !orphan());
 
 function startReview() {
   byId("reviewer").value = localStorage.getItem("fissura-reviewer") ?? "";
   for (const id of edits.keys()) showEdit(id);
   showPending();
+  showOrphans();
 }
 
 byId("reviewer").addEventListener("input", ({ target }) => localStorage.setItem("fissura-reviewer", target.value));
 form.addEventListener("input", decide);
 form.addEventListener("submit", (event) => event.preventDefault());
-byId("save").addEventListener("click", save);
+byId("save").addEventListener("click", () => save(asFile(() => true), UNSAVED + data.review.key));
+byId("rescue").addEventListener("click", () => save(localStorage.getItem(orphan()), orphan()));
 document.addEventListener("chosen", showDecision);
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+addEventListener("beforeunload", (event) => unsaved() && event.preventDefault());

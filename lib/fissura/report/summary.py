@@ -93,6 +93,7 @@ def _amount(quantity: Quantity, length: bool) -> str:
 
 def class_cards(inspection: Inspection) -> Iterator[Card]:
     totals = {quantity.kind: quantity for quantity in quantities(inspection.entries)}
+    rejected = {entry.kind for entry in inspection.entries if not entry.counts}
     for kind in DEFECT_CLASSES:
         if total := totals.get(kind):
             amount = _amount(total, crack := kind == CLASSES[CRACK])
@@ -106,7 +107,11 @@ def class_cards(inspection: Inspection) -> Iterator[Card]:
             yield Card(
                 kind_cell(kind),
                 "0" if sought else "?",
-                "none found" if sought else "not looked for",
+                "all rejected"
+                if kind in rejected
+                else "none found"
+                if sought
+                else "not looked for",
             )
 
 
@@ -131,6 +136,8 @@ def trust_cards(inspection: Inspection) -> Iterator[Card]:
             "Not checked",
             f"the cameras are declared to be in {frame.unit}",
         )
+    elif sum(residual.used for residual in frame.residuals) < 2 and frame.source == "distances":
+        yield Card(Cell("Scale", DOUBTFUL), "Not checked", "it rests on one distance")
     else:
         source = (frame.source or "").replace("_", " ").replace("gps", "GPS positions")
         used, colour = (
@@ -140,7 +147,7 @@ def trust_cards(inspection: Inspection) -> Iterator[Card]:
         yield Card(
             Cell("Scale", colour),
             f"± {200 * frame.sigma:.2f}%",
-            f"at two sigma, checked on {used} {source}",
+            f"at two sigma, from {used} {source.removesuffix('s') if used == 1 else source}",
         )
     done, rejected = sum(bool(e.review) for e in entries), sum(not e.counts for e in entries)
     detail = (
@@ -170,9 +177,8 @@ def notes(inspection: Inspection) -> list[str]:
             "They are listed below the register."
         )
     if not inspection.counted:
-        texts.append(
-            "No defects were found. This says nothing about surface that the photos do not show."
-        )
+        none = "All defects were rejected" if inspection.entries else "No defects were found"
+        texts.append(f"{none}. This says nothing about surface that the photos do not show.")
     return texts
 
 
@@ -218,15 +224,23 @@ def worst(inspection: Inspection, count: int) -> list[Entry]:
     return [row[-1] for row in sorted(ranked)[:count]]
 
 
-def width_text(entry: Entry) -> str:
+def width_text(entry: Entry, brief: bool = False) -> str:
+    """The one that sets its condition. A brief one has its unit in place of its uncertainty."""
+    if entry.decision and entry.decision.gauge_mm is not None:
+        return f"{entry.decision.gauge_mm:.2f}{' mm' * brief} (gauge)"
+    return _photo_width(entry, brief)
+
+
+def _photo_width(entry: Entry, brief: bool = False) -> str:
     if entry.max_width_mm is None:
         return ""
-    return f"{entry.max_width_mm:.2f} ± {SIGMAS * (entry.max_width_sigma_mm or 0):.2f}"
+    sigma = entry.max_width_sigma_mm or 0
+    return f"{entry.max_width_mm:.2f} " + ("mm" if brief else f"± {SIGMAS * sigma:.2f}")
 
 
 def headline(entry: Entry) -> str:
     parts = (
-        (figure(entry.max_width_mm, 2), "mm wide"),
+        (width_text(entry, brief=True), "wide"),
         (figure(entry.length_m, 2), "m long"),
         (figure(entry.area_m2, 4), "m²"),
         (figure(entry.max_depth_mm, 0), "mm deep"),
@@ -238,7 +252,7 @@ def measures(inspection: Inspection, entry: Entry) -> list[tuple[str, str]]:
     decision, unit = entry.decision, inspection.frame.unit
     rows = (
         ("Element", entry.element, ""),
-        ("Greatest width", width_text(entry), " mm"),
+        ("Greatest width", _photo_width(entry), " mm"),
         ("Mean width", figure(entry.mean_width_mm, 2), " mm"),
         ("Gauge reading", decision and figure(decision.gauge_mm, 2), " mm"),
         ("Length", figure(entry.length_m, 3), " m"),
@@ -318,10 +332,9 @@ def coverage_grid(inspection: Inspection) -> Grid:
 
 
 def _limit_text(limit: Limit) -> str:
-    sign, unit = "≥" if limit.inclusive else ">", "mm²" if limit.measure == "area" else "mm"
-    return limit.condition + f" if {limit.measure} {sign} {limit.size:g} {unit}" * bool(
-        limit.measure
-    )
+    size = f"{limit.size / 1e6:g} m²" if limit.measure == "area" else f"{limit.size:g} mm"
+    when = f" if {limit.measure} {'≥' if limit.inclusive else '>'} {size}"
+    return limit.condition + when * bool(limit.measure)
 
 
 def limit_grid(inspection: Inspection) -> Grid:

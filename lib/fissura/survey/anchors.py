@@ -67,17 +67,19 @@ def slack_px(view: View) -> float:
     return max(SLACK_PX, SLACK_SHARE * max(view.lens.size))
 
 
-def agreement(anchored: shapely.Geometry, share: float, entry: Entry, view: View) -> float:
-    """The lesser of two shares: of the anchored shape on the defect, and the reverse.
+def agreement(
+    anchored: shapely.Geometry, share: float, entry: Entry, view: View
+) -> tuple[float, float]:
+    """Two shares: of the anchored shape on the defect, and the reverse.
 
     What the defect has gained outside the photo counts against it.
     """
     shape, own_share = shape_in(entry, view)
     if shape.is_empty or anchored.is_empty:
-        return 0.0
+        return 0, 0
 
     def covered(one: shapely.Geometry, other: shapely.Geometry) -> float:
         common = one & other.buffer(slack_px(view), quad_segs=2)
         return common.area / one.area if one.area else common.length / one.length
 
-    return min(covered(anchored, shape), covered(shape, anchored) * min(own_share / share, 1))
+    return covered(anchored, shape), covered(shape, anchored) * min(own_share / share, 1)

@@ -14,7 +14,7 @@ from fissura.grading import Table
 from fissura.register import Entry
 from fissura.survey.region import inside
 
-SIGMAS = 2
+SIGMAS, NONE = 2, "none"
 # The deviations of the other measures, as shares: their errors on generated structures, rounded up.
 SHARES = {"length": 0.03, "diameter": 0.03, "area": 0.03, "depth": 0.08}
 ON_FACE_PX = 10  # a box or a mesh often ends at the very face that the defect lies on
@@ -48,7 +48,8 @@ class Grading:
         steps = max(len(names) - 1, 1)
         if entry.condition in names:
             return names.index(entry.condition) / steps
-        return (names.index(entry.condition_range[0]) + 0.5) / steps if entry.condition_range else 0
+        least = entry.condition_range and entry.condition_range[0]
+        return (names.index(least) + 0.5) / steps if least in names else 0
 
 
 def _measured(entry: Entry, measure: str) -> tuple[float, float] | None:
@@ -88,7 +89,7 @@ def suggested(entry: Entry, table: Table) -> tuple[str | None, tuple[str, str] |
         )
     names, worst = table.conditions, max(worst, open_ended)
     condition = names[usual] if usual >= max(open_ended, 0) else None
-    return condition, (names[best], names[worst]) if 0 <= best < worst else None
+    return condition, ([*names, NONE][best], names[worst]) if best < worst else None
 
 
 def _elements(entries: list[Entry], elements: Mapping[str, Element]) -> list[str | None]:

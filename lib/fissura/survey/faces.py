@@ -23,7 +23,7 @@ ROUND_GAIN, MIN_TURN_DEG = (
 TRIALS, JUDGES, MAX_ROUNDS = 48, 12_000, 60
 MIN_POINTS, MAIN_SHARE = 40, 0.15  # of the largest face; a smaller one is drawn only for a defect
 HOLLOW_RELIEFS = 6  # a spall or an edge this near a face belongs to it
-MIN_DEFECT_SHARE = 0.15
+UNDRAWN_SHARE, MAX_FACES_OF_DEFECT = 0.08, 4  # an edge between two faces belongs to neither
 MAX_LEAN = np.radians(3)
 
 
@@ -159,7 +159,7 @@ def _pieces(sketch: Sketch, spacing: float, relief: NDArray) -> list[tuple[Face,
 
 
 class Faces:
-    """Each defect lies on one at least, if need be on a plane of its own."""
+    """Each defect lies on them, if need be on a plane of its own."""
 
     def __init__(
         self,
@@ -188,26 +188,22 @@ class Faces:
         self._take_in_hollows(sketch, relief)
         for entry in entries:
             vertices = np.concatenate(entry.polylines)
-            if not len(lost := vertices[self.owners(vertices) < 0]) > (
-                1 - 2 * MIN_DEFECT_SHARE
-            ) * len(vertices):
-                continue
-            near = self._index.query(lost)[1]
-            rest = [
-                (np.isin(near, own).mean(), n)
-                for n, (_, own) in enumerate(pieces)
-                if self._owner[own].max() < 0
-            ]
-            if rest and max(rest)[0] > 0.5:
-                add(*pieces[max(rest)[1]])
-                continue
-            reach = np.linalg.norm(lost - lost.mean(0), axis=1).max() + 6 * spacing
-            ball = np.union1d(near, self._index.query_ball_point(lost.mean(0), 1.3 * reach)).astype(
-                int
-            )
-            face = _plane(lost, np.concatenate(entry.normals))
-            ball = ball[(self._owner[ball] < 0) & (sketch.normals[ball] @ face.axes[2] > 0)]
-            add(face, np.union1d(ball, near))
+            for _ in range(MAX_FACES_OF_DEFECT):
+                lost = self.owners(vertices) < 0
+                if lost.mean() <= UNDRAWN_SHARE:
+                    break
+                near = self._index.query(vertices[lost])[1]
+                free = (piece for piece in pieces if self._owner[piece[1]].max() < 0)
+                best = max(free, key=lambda piece: np.isin(near, piece[1]).sum(), default=None)
+                if best and np.isin(near, best[1]).mean() > 1 / 3:
+                    add(*best)
+                    continue
+                middle = vertices[lost].mean(0)
+                reach = np.linalg.norm(vertices[lost] - middle, axis=1).max() + 6 * spacing
+                ball = np.array(self._index.query_ball_point(middle, 1.3 * reach), int)
+                face = _plane(vertices[lost], np.concatenate(entry.normals)[lost])
+                ball = ball[(self._owner[ball] < 0) & (sketch.normals[ball] @ face.axes[2] > 0)]
+                add(face, np.union1d(ball, near))
 
     def _take_in_hollows(self, sketch: Sketch, relief: NDArray) -> None:
         """A point joins a face if it lies in a hollow of it, and not on a return."""

@@ -22,6 +22,7 @@ SAME_DEFECT = 0.5  # more than half of each lies on the other, so it can hold fo
 SAME_AS_DRAWN = 0.75
 NO_PHOTO = "its photo is not among the oriented ones, or has changed"
 NO_DEFECT = "no defect of its class has that shape in its photo now"
+GROWN = "its defect is now the lesser part of a larger one"
 MERGED = "its defect is now one with that of decision {}"
 NO_SURFACE = "the surface has nothing under the drawing"
 NO_LINE = "the defect has no centre line to measure as a crack"
@@ -47,9 +48,9 @@ class _Finder:
         return self._views.get(anchor.photo) if anchor.photo in same or not exact else None
 
     def matches(
-        self, shape: shapely.Geometry, share: float, view: View, kind: str | None, least: float
+        self, shape: shapely.Geometry, share: float, view: View, kind: str | None
     ) -> Iterator[tuple[float, int]]:
-        """The agreement and the id of each defect that the shape may be."""
+        """The agreement and the id of each defect that most of the shape lies on."""
         placed = self._tool.frame.transform.view(view)
         if not len(rays := placed.rays(shapely.get_coordinates(shape))):
             return
@@ -59,9 +60,9 @@ class _Finder:
         reach = own + np.where(ratio < 1, np.arcsin(ratio.clip(max=1)), np.pi)
         for number in np.flatnonzero(np.arccos((unit(ways) @ axis).clip(-1, 1)) < reach):
             entry = self._entries[number]
-            score = agreement(shape, share, entry, placed) if entry.kind == kind else 0
-            if score > least and not self._tool.is_hidden(entry, view):
-                yield score, entry.id
+            shares = agreement(shape, share, entry, placed) if entry.kind == kind else (0, 0)
+            if shares[0] > SAME_DEFECT and not self._tool.is_hidden(entry, view):
+                yield min(shares), entry.id
 
 
 def _shape(anchor: Anchor) -> shapely.Geometry:
@@ -73,27 +74,28 @@ def _claims(
     decisions: list[Decision], finder: _Finder, unapplied: list[Unapplied]
 ) -> dict[int, Decision]:
     """By the id that the defect has now."""
-    claims = defaultdict(list)
+    claims, within = defaultdict(list), defaultdict(list)
     for decision in decisions:
         anchor, kind, new = decision.anchor, decision.found_as, decision.new_kind
         if not (view := finder.view_of(anchor, exact=False)):
             unapplied.append(Unapplied(decision, NO_PHOTO))
             continue
-        found = list(finder.matches(_shape(anchor), anchor.share, view, kind, SAME_DEFECT))
+        found = list(finder.matches(_shape(anchor), anchor.share, view, kind))
         if not found and decision.verdict == RECLASSIFIED and CLASSES[CRACK] not in (kind, new):
-            found = list(finder.matches(_shape(anchor), anchor.share, view, new, SAME_DEFECT))
-        if found:
-            claims[max(found)[1]].append((max(found)[0], decision))
+            found = list(finder.matches(_shape(anchor), anchor.share, view, new))
+        score, number = max(found, default=(0, 0))
+        if score > SAME_DEFECT:
+            claims[number].append((score, decision))
         else:
-            unapplied.append(Unapplied(decision, NO_DEFECT))
+            unapplied.append(Unapplied(decision, GROWN if found else NO_DEFECT))
+            within[number].append(decision)
     settled = {}
     for number, scored in claims.items():
         first, *others = (decision for _, decision in sorted(scored, key=lambda pair: -pair[0]))
         unapplied += [Unapplied(other, MERGED.format(first.id)) for other in others]
-        if any(
-            (other.verdict, other.new_kind) != (first.verdict, first.new_kind) for other in others
-        ):
-            unapplied.append(Unapplied(first, MERGED.format(others[0].id)))
+        own = first.verdict, first.new_kind
+        if against := [d for d in others + within[number] if (d.verdict, d.new_kind) != own]:
+            unapplied.append(Unapplied(first, MERGED.format(against[0].id)))
         else:
             settled[number] = first
     return settled
@@ -114,7 +116,11 @@ def _without_broken_unions(entries: dict[int, Entry]) -> None:
     """Exposed rebar falls with its spall or its last bar, unless the engineer decided on it."""
     for number, entry in entries.items():
         kinds = {entries[part].kind for part in entry.parts if entries[part].counts}
-        if entry.parts and not entry.review and not (CLASSES[SPALLING] in kinds and len(kinds) > 1):
+        if (
+            entry.parts
+            and not entry.decision
+            and not (CLASSES[SPALLING] in kinds and len(kinds) > 1)
+        ):
             entries[number] = replace(entry, review=REJECTED)
 
 
@@ -150,15 +156,20 @@ def reviewed(
         if not (view and entry):
             unapplied.append(Unapplied(decision, NO_SURFACE if view else NO_PHOTO))
             continue
-        # A later model may find what was drawn, and it must not count twice.
+        # It must not count twice if a later model finds it, or if it was drawn again.
         shape, share = shape_in(entry, tool.frame.transform.view(view))
-        twins = finder.matches(shape, max(share, 0.01), view, entry.kind, SAME_AS_DRAWN)
-        twins = (twin for twin in twins if not entries[twin[1]].decision)
-        if twin := max(twins, default=None):
-            entry, tool.cloud = entries[twin[1]], before
-        entries[twin[1] if twin else -decision.id] = replace(
-            entry, review=decision.verdict, decision=decision
-        )
+        others = _Finder([replace(e, id=n) for n, e in entries.items() if n < 0], tool)
+        seen = shape, max(share, 0.01), view, entry.kind
+        twins = [twin for each in (finder, others) for twin in each.matches(*seen)]
+        score, number = max((twin for twin in twins if entries[twin[1]].counts), default=(0, 0))
+        if score < SAME_AS_DRAWN or decision.verdict == REJECTED:
+            number = -decision.id
+        else:
+            entry, tool.cloud = entries[number], before
+        if entry.decision:
+            unapplied.append(Unapplied(decision, MERGED.format(entry.decision.id)))
+        else:
+            entries[number] = replace(entry, review=decision.verdict, decision=decision)
     _without_broken_unions(entries)
     unapplied.sort(key=lambda each: each.decision.id)
     for each in unapplied:
