@@ -45,6 +45,7 @@ def _remark(folder: Path, name: str, survey: dict[str, Any]) -> str:
     """Of the run so far. Then the exports are made too, and every job is recorded."""
     largest = max(job.megabytes for job in jobs_of(folder))
     defects = len(read_table(folder / "results/surveys/a/defects.csv"))
+    sizes = _bytes(folder / "work") / _bytes(folder / survey["photos"])
     _run(folder, survey, "exports")
     RULES[name] = {}
     for job in jobs_of(folder):
@@ -54,7 +55,7 @@ def _remark(folder: Path, name: str, survey: dict[str, Any]) -> str:
             max(peak, job.megabytes),
             max(share, job.megabytes / job.asked),
         )
-    return f"{defects} defects; {largest / 1000:.1f} GB in the largest job"
+    return f"{defects} defects; {largest / 1000:.1f} GB in the largest job; `work/` is {sizes:.0f} times the photos"
 
 
 def _write_cloud(path: Path, pieces: Iterator[np.ndarray]) -> None:

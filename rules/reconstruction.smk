@@ -21,9 +21,32 @@ rule find_features:
         "../scripts/find_features.py"
 
 
+rule choose_pairs:
+    """The pairs of photos that are worth matching."""
+    input:
+        features=each_part(rules.find_features.output.features),
+    output:
+        pairs=temp(f"{WORK}/parts/pairs.pkl"),
+    log:
+        f"{LOGS}/choose_pairs.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(600, photo=2),
+        runtime=minutes(0.2),
+    params:
+        settings=setting("reconstruction"),
+        code=code("choose_pairs"),
+    script:
+        "../scripts/choose_pairs.py"
+
+
 rule match_features:
     """Matches between a part of the pairs of photos."""
     input:
+        pairs=rules.choose_pairs.output.pairs,
         features=each_part(rules.find_features.output.features),
     output:
         matches=temp(f"{WORK}/parts/matches_{{part}}.pkl"),

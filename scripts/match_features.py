@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING
 
-from fissura.formats.store import load_merged, save
+from fissura.formats.store import load, load_merged, save
+from fissura.parallel import share
 from fissura.survey.features import match_features
 from fissura.workflow.job import job
 
@@ -9,8 +10,5 @@ if TYPE_CHECKING:
 
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    part = int(snakemake.wildcards.part), params.parts
-    save(
-        outputs.matches,
-        match_features(load_merged(inputs.features), params.settings["neighbours"], part),
-    )
+    pairs = share(load(inputs.pairs), (int(snakemake.wildcards.part), params.parts))
+    save(outputs.matches, match_features(load_merged(inputs.features), pairs))

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
 from fissura.camera import Lens
 from fissura.classes import BACKGROUND, CORROSION, CRACK, IGNORE, SPALLING
+from fissura.cloud import Cloud
 from fissura.config import Colorization
 from fissura.probabilities import Probabilities
 from fissura.survey.colorize import colorize
@@ -91,3 +94,21 @@ def test_a_thin_crack_survives_misalignment_on_a_surface_of_two_triangles():
     assert KDTree(crack).query(line)[0].max() < 2 / 700
     assert np.abs(crack[:, 1:]).max() < 3 / 700
     assert not (coloured(ORIGIN, shots, "paper").label == CRACK).any()
+
+
+def test_slabs_give_the_labels_of_the_whole():
+    rng, screen = np.random.default_rng(0), (0.1, 0.3, -1, 1, -0.4)
+    surface = surface_of(rng.uniform(-1, 1, (5000, 3)) * [1.5, 0, 0.3], rectangles(WALL, screen))
+    views = [replace(camera(str(x), 30), centre=np.array([x + 0.5, -0.9, 0])) for x in (-1, 0, 1)]
+    marks = Probabilities.from_labels(np.uint8(2 * (np.indices((480, 640))[1] // 80 == 3)))
+    whole, *parts = (
+        colorize(surface, views, lambda _: marks, Colorization(), part=part)
+        for part in ((0, 1), (0, 3), (1, 3), (2, 3))
+    )
+    merged = Cloud.merged(parts)
+    assert merged.surface_count == 5000 and len(merged.good_views) == len(whole.good_views) > 1000
+    rows = [np.lexsort(cloud.points.T) for cloud in (whole, merged)]
+    for column in ("points", "label", "views", "best_view"):
+        np.testing.assert_array_equal(
+            getattr(whole, column)[rows[0]], getattr(merged, column)[rows[1]]
+        )

@@ -135,6 +135,7 @@ def colorize(
         surface = slab.cut(surface)
         shows = may_show(views, surface.points)
         order = [number for number in order if shows[number]]
+        surface = replace(surface, mesh=slab.screens(surface.mesh, [views[n] for n in order]))
     caster = Caster(surface.mesh)
     cast = damage_points(caster, [views[n] for n in order], read, marked, first, landmark)
     if slab:

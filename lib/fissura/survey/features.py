@@ -114,23 +114,25 @@ def find_features(
     return found
 
 
-def match_features(features: Features, neighbours: int, part: Part = WHOLE) -> Matches:
+def photo_pairs(features: Features, neighbours: int) -> list[tuple[str, str]]:
     names = sorted(features)
-    descriptors = [features[name][1] for name in names]
     # COLMAP stores features from fine to coarse.
-    pairs = share(
-        choose_pairs([each[-VOTERS_PER_PHOTO:] for each in descriptors], neighbours), part
-    )
+    coarsest = [features[name][1][-VOTERS_PER_PHOTO:] for name in names]
+    return [(names[a], names[b]) for a, b in choose_pairs(coarsest, neighbours)]
+
+
+def match_features(features: Features, pairs: Sequence[tuple[str, str]]) -> Matches:
     with threadpool_limits(1, "blas"):
         found = mapped(
-            lambda p: match(descriptors[p[0]], descriptors[p[1]]), pairs, "Matching photos"
+            lambda pair: match(*(features[n][1] for n in pair)), pairs, "Matching photos"
         )
-        return {(names[a], names[b]): matches for (a, b), matches in zip(pairs, found, strict=True)}
+        return dict(zip(pairs, found, strict=True))
 
 
 def matched(album: Album, settings: Reconstruction, thorough: bool = False) -> Matched:
     features = find_features(album, settings, thorough)
-    return Matched(features, match_features(features, settings.neighbours * (3 if thorough else 1)))
+    pairs = photo_pairs(features, settings.neighbours * (3 if thorough else 1))
+    return Matched(features, match_features(features, pairs))
 
 
 def verify(database: Path, found: Matched) -> None:

@@ -26,7 +26,7 @@ MIN_PATCH_PIXELS = 60
 MAX_HOLE_PIXELS, HOLE_REACH_PIXELS = 200, 5
 TRUNCATION_VOXELS = 3.0
 BLOCK_VOXELS = 8
-MAX_BLOCKS = 150_000  # about 600 MB and 6 M vertices; a larger structure gets larger voxels
+MAX_BLOCKS = 100_000  # about 400 MB and 6 M vertices; a larger structure gets larger voxels
 MAX_DEPTH_RATIO = 4  # to a view's median depth; what lies beyond is scenery
 MIN_PIECE_VERTICES = 300
 
@@ -162,6 +162,7 @@ def fuse(read: Callable[[int], DepthMap], count: int) -> Surface:
     for depths in progress(mapped(confirmed, range(count), "Checking depths"), count, "Fusing"):
         _integrate(grid, depths, origin, voxel)
     mesh = grid.extract_triangle_mesh(weight_threshold=0.5)
+    del grid, samples
     vertices = mesh.vertex.positions.numpy()
     keep, triangles = _large_pieces(vertices, mesh.triangle.indices.numpy())
     if not len(keep):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from fissura.camera import View
 from fissura.parallel import WHOLE, Part
-from fissura.surface import Surface
+from fissura.surface import Mesh, Surface
 from fissura.voxels import own_frame
 
 PROBES = 5000
@@ -35,12 +35,22 @@ class Slab:
         return (along >= self.low) & (along < self.high)
 
     def cut(self, surface: Surface) -> Surface:
-        """The mesh stays whole, since any of it may hide the slab."""
         held = self.holds(surface.points)
         sampled = int(held[len(held) - surface.sampled :].sum())
         return replace(
             surface, points=surface.points[held], normals=surface.normals[held], sampled=sampled
         )
+
+    def screens(self, mesh: Mesh, views: list[View]) -> Mesh:
+        """The part of the mesh that lies no farther along than the slab and its cameras do."""
+        cameras, along = [view.centre @ self.axis for view in views], mesh.vertices @ self.axis
+        before, behind = along < min([self.low, *cameras]), along > max([self.high, *cameras])
+        triangles = mesh.triangles[~(before[mesh.triangles].all(1) | behind[mesh.triangles].all(1))]
+        if not len(triangles):
+            return mesh
+        used = np.zeros(len(along), bool)
+        used[triangles] = True
+        return Mesh(mesh.vertices[used], (np.cumsum(used, dtype=np.int32) - 1)[triangles])
 
 
 def may_show(views: list[View], points: NDArray) -> list[bool]:
