@@ -48,7 +48,7 @@ def run_project(
 
 def planned_rules(run: subprocess.CompletedProcess[str]) -> set[str]:
     assert run.returncode == 0, run.stdout
-    return set(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
 
 
 class Job(NamedTuple):

@@ -55,7 +55,8 @@ def _remark(folder: Path, name: str, survey: dict[str, Any]) -> str:
             max(peak, job.megabytes),
             max(share, job.megabytes / job.asked),
         )
-    return f"{defects} defects; {largest / 1000:.1f} GB in the largest job; `work/` is {sizes:.0f} times the photos"
+    used = f"{largest / 1000:.1f} GB in the largest job; `work/` is {sizes:.0f} times the photos"
+    return f"{defects} defects; {used}"
 
 
 def _write_cloud(path: Path, pieces: Iterator[np.ndarray]) -> None:

@@ -33,10 +33,7 @@ from fissura.workflow.setup import hold_project, set_environment
 
 set_environment()
 STARTED = time.time()
-# So that a run that was killed is simply run again.
 HELD = workflow.is_main_process and hold_project()
-if workflow.dag_settings:
-    workflow.dag_settings.force_incomplete = True
 
 try:
     SETTINGS = checked_config(config, workflow.configfiles)
@@ -76,6 +73,13 @@ onstart:
 onerror:
     for mistake in mistakes_since(Path("logs"), STARTED):
         print(mistake, file=sys.stderr)
+
+
+def resuming(wildcards):
+    """An empty input of the first rules, which turns on --rerun-incomplete, so that a killed run is
+    simply run again. That setting does not yet exist while this file is read."""
+    workflow.dag_settings.force_incomplete = True
+    return []
 
 
 def code(rule_name):

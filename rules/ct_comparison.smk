@@ -2,6 +2,7 @@ rule generate_volumes:
     """Semi-synthetic volumes of one crack width: some to tune on, and others to score on."""
     input:
         background=as_input(COMPARISON.background),
+        resuming=resuming,
     output:
         training="work/ct_comparison/width_{width}/training.pkl",
         test="work/ct_comparison/width_{width}/test.pkl",

@@ -25,6 +25,7 @@ rule train_model:
         imagenet=lambda wildcards: (
             rules.download_imagenet.output if MODELS[wildcards.name].start == "imagenet" else []
         ),
+        resuming=resuming,
     output:
         weights="results/models/{name}/weights.safetensors",
     log:

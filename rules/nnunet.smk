@@ -24,6 +24,7 @@ rule plan_nnunet:
     input:
         data=rules.train_model.input.data,
         environment=lambda wildcards: environment_of(wildcards.name),
+        resuming=resuming,
     output:
         preprocessed=directory("work/models/{name}/preprocessed"),
     log:

@@ -2,6 +2,7 @@ rule list_photos:
     """Read each photo's header and digest."""
     input:
         photos=given("photos"),
+        resuming=resuming,
     output:
         album=f"{WORK}/album.pkl",
     log:

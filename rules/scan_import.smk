@@ -22,6 +22,7 @@ rule import_volume:
     """Bring the volume to the common grey scale, in a chunked store."""
     input:
         volume=scan_given("volume"),
+        resuming=resuming,
     output:
         grey=directory(f"{SCAN_WORK}/grey.zarr"),
         header=f"{SCAN_WORK}/header.pkl",

@@ -2,6 +2,7 @@ rule train_scan_model:
     """Train a learnt method. An interrupted network resumes from work/scan_models."""
     input:
         lambda wildcards: [as_input(path) for path in training_files(wildcards)],
+        resuming=resuming,
     output:
         weights="results/scan_models/{name}/weights.safetensors",
     log:

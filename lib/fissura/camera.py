@@ -110,3 +110,8 @@ class View:
         angle = np.arccos(np.clip(local[..., 2] / distance, -1, 1))
         own = np.where(radii < distance, np.arcsin(np.minimum(radii / distance, 1)), np.pi)
         return angle - own < 1.03 * np.arccos(self.lens.field[:, 2].min())
+
+
+def own_order(views: list[View], landmark: NDArray) -> list[int]:
+    """An order that neither the photos' names nor the frame decide."""
+    return np.lexsort(np.array([view.local(landmark) for view in views]).T).tolist()

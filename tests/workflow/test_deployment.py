@@ -49,7 +49,7 @@ def test_memory_and_time_follow_the_input_and_a_gpu_is_asked_for_only_if_set(tmp
         text = run_project(
             tmp_path, {"surveys": {"a": {"photos": str(photos)}}, **more}, "-n"
         ).stdout
-        jobs = re.findall(r"^rule (\w+):.*?resources: (.*?)\n", text, re.MULTILINE | re.DOTALL)
+        jobs = re.findall(r"^ *rule (\w+):.*?resources: (.*?)\n", text, re.MULTILINE | re.DOTALL)
         return {
             rule: {k: int(v) for k, v in re.findall(r"(\w+)=(\d+)", line)} for rule, line in jobs
         }

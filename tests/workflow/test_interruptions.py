@@ -113,7 +113,7 @@ def test_only_new_photos_are_segmented_and_a_removed_one_leaves_no_label(spread,
     (folder / "photos/pier_05.jpg").unlink()
     run = run_project(folder, config, "labels")
     assert sum(map(int, re.findall(r"Segmenting (\d+) of", run.stdout))) == 1
-    labels = sorted(path.stem for path in (folder / "results/surveys/a/labels").iterdir())
+    labels = sorted(path.stem for path in (folder / "results/surveys/a/labels").glob("*.png"))
     assert labels == sorted(path.stem for path in (folder / "photos").iterdir())
     assert {"reconstruct_cameras", "write_report"} <= planned_rules(
         run_project(folder, config, "-n")

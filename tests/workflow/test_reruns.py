@@ -63,7 +63,7 @@ def test_a_photo_with_an_older_date_counts_but_a_stray_file_does_not(finished):
 
 def test_the_code_of_a_stage(tmp_path, small):
     checkout = tmp_path / "checkout"
-    for name in ("lib", "rules", "scripts", "envs"):
+    for name in ("lib", "rules", "scripts", "envs", "config"):
         shutil.copytree(ROOT / name, checkout / name)
     shutil.copy(ROOT / "Snakefile", checkout)
     given = {

@@ -16,7 +16,7 @@ import yaml
 from PIL import Image
 
 from browser import opened
-from figures import read_table, run_project, snakemake
+from figures import planned_rules, read_table, run_project, snakemake
 from fissura.ct.evaluation import evaluate
 from fissura.ct.measures import measure
 from fissura.ct.methods import segment
@@ -44,15 +44,10 @@ def files(folder, volume=VOLUME, truth=TRUTH):
     return folder
 
 
-def succeeded(run):
-    assert run.returncode == 0, run.stdout
-    return set(re.findall(r"^(?:local)?rule (\w+):", run.stdout, re.MULTILINE)) - {"all"}
-
-
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = files(tmp_path_factory.mktemp("scan"), VOLUME.astype(np.uint16) * 200)
-    succeeded(run_project(folder, {"scans": {"a": SCAN}}))
+    planned_rules(run_project(folder, {"scans": {"a": SCAN}}))
     return folder
 
 
@@ -117,7 +112,7 @@ def test_a_crack_through_two_jobs_of_auto_is_one(tmp_path):
     volume = np.pad(VOLUME[:, :40, :40], [(0, 236), (0, 0), (0, 0)], "symmetric")
     tifffile.imwrite(tmp_path / "core.tif", volume)
     scan = {"volume": "core.tif", "voxels_per_job": 250_000}
-    succeeded(run_project(tmp_path, {"scans": {"a": scan}}))
+    planned_rules(run_project(tmp_path, {"scans": {"a": scan}}))
     assert len(list((tmp_path / "work/scans/a/auto").glob("*.zarr"))) == 2
     ids = tifffile.imread(tmp_path / "results/scans/a/auto/ids.tif")
     np.testing.assert_array_equal(ids > 0, segment(volume, preset("auto")))
@@ -128,7 +123,7 @@ def test_a_region_of_raw_data_is_measured_where_it_lies(tmp_path):
     volume = np.pad(VOLUME, [(9, 3), (0, 5), (20, 0)], constant_values=36)
     nrrd.write(str(tmp_path / "v.nhdr"), volume.T, {"encoding": "raw"})
     scan = {"volume": "v.nhdr", "region": {"z": [9, 73], "y": [0, 60], "x": [20, 70]}}
-    succeeded(run_project(tmp_path, {"scans": {"a": scan}}))
+    planned_rules(run_project(tmp_path, {"scans": {"a": scan}}))
     mask = tifffile.imread(tmp_path / "results/scans/a/auto/mask.tif")
     expected = np.pad(segment(VOLUME, preset("auto")), [(9, 3), (0, 5), (20, 0)])
     np.testing.assert_array_equal(mask > 0, expected)
@@ -139,7 +134,7 @@ def test_a_region_of_raw_data_is_measured_where_it_lies(tmp_path):
     assert float(row["mean_aperture_voxels"]) == pytest.approx(3, abs=0.5)
 
     os.utime(tmp_path / "v.raw", (0, 0))
-    assert "import_volume" in succeeded(run_project(tmp_path, {"scans": {"a": scan}}, "-n"))
+    assert "import_volume" in planned_rules(run_project(tmp_path, {"scans": {"a": scan}}, "-n"))
     scan["region"]["x"] = [20, 71]
     assert "x ends at 71, but v.nhdr has 70" in run_project(tmp_path, {"scans": {"a": scan}}).stdout
 
@@ -156,13 +151,13 @@ def test_a_region_of_raw_data_is_measured_where_it_lies(tmp_path):
     ],
 )
 def test_a_setting_reruns_only_what_follows_it(finished, changes, rules):
-    assert succeeded(run_project(finished, {"scans": {"a": SCAN | changes}}, "-n")) == rules
+    assert planned_rules(run_project(finished, {"scans": {"a": SCAN | changes}}, "-n")) == rules
 
 
 def test_a_parameter_reruns_its_method_alone(finished):
     changed = SCAN | {"parameters": {"unet": PATCHES, "sheet": {"delta": 1.7}}}
     run = run_project(finished, {"scans": {"a": changed}}, "-n")
-    assert "import_volume" not in succeeded(run)
+    assert "import_volume" not in planned_rules(run)
     assert set(re.findall(r"method=(\w+)", run.stdout)) == {"sheet"}
 
 
@@ -171,7 +166,7 @@ def test_a_volume_with_an_older_date_is_read_again(finished):
     os.utime(finished / "core.tif", (0, 0))
     run = run_project(finished, {"scans": {"a": SCAN}}, "-n")
     os.utime(finished / "core.tif", ns=(date, date))
-    assert {"import_volume", "segment_blocks"} <= succeeded(run)
+    assert {"import_volume", "segment_blocks"} <= planned_rules(run)
 
 
 def test_a_new_project_from_a_folder_of_constant_slices(tmp_path):
@@ -181,7 +176,7 @@ def test_a_new_project_from_a_folder_of_constant_slices(tmp_path):
     command = "from fissura.cli import main; main()"
     arguments = ["init", tmp_path / "lab", "--volume", tmp_path / "my slices"]
     subprocess.run([sys.executable, "-c", command, *arguments], check=True)
-    succeeded(snakemake(tmp_path / "lab"))
+    planned_rules(snakemake(tmp_path / "lab"))
     results = tmp_path / "lab/results/scans/scan"
     np.testing.assert_array_equal(tifffile.imread(results / "auto/mask.tif"), np.zeros((5, 20, 30)))
     assert "the same grey value" in (results / "report.html").read_text()
@@ -215,7 +210,9 @@ def test_a_scan_uses_a_forest_trained_in_the_same_run(tmp_path):
         "random_forest": {"trees": 10, "voxels": 4000},
     }
     scan = {"volume": "core.tif", "methods": ["random_forest"], "models": {"random_forest": "own"}}
-    succeeded(run_project(files(tmp_path), {"scans": {"a": scan}, "scan_models": {"own": model}}))
+    planned_rules(
+        run_project(files(tmp_path), {"scans": {"a": scan}, "scan_models": {"own": model}})
+    )
     weights = tmp_path / "results/scan_models/own/weights.safetensors"
     mask = tifffile.imread(tmp_path / "results/scans/a/random_forest/mask.tif") > 0
     np.testing.assert_array_equal(mask, segment(VOLUME, preset("random_forest"), weights))
@@ -224,7 +221,7 @@ def test_a_scan_uses_a_forest_trained_in_the_same_run(tmp_path):
 
 def test_the_comparison(tmp_path):
     settings = {"methods": ["sheet", "percolation"], "widths": 3, "size": 48, "repeats": 1}
-    succeeded(run_project(tmp_path, {"ct_comparison": settings}, "ct_comparison"))
+    planned_rules(run_project(tmp_path, {"ct_comparison": settings}, "ct_comparison"))
     results = tmp_path / "results/ct_comparison"
     rows = read_table(results / "scores.csv")
     assert len(rows) == 2 * 3 * 3 * 3  # methods, objectives, volumes, tolerances

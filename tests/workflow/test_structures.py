@@ -77,4 +77,4 @@ def test_coverage(project):
     assert np.median(pixel[seen]) == pytest.approx(0.5, rel=0.15)
     assert 0.45 < np.median(thinnest[seen]) < 0.65
     assert (cloud["defect"][np.array(cloud["label"]) == 1] > 0).mean() > 0.9
-    assert "of the surface was inspected" in (project / "results/surveys/a/report.html").read_text()
+    assert "Ground pixel size<dd>0.4" in (project / "results/surveys/a/report.html").read_text()

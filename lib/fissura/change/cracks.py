@@ -38,7 +38,7 @@ LENGTH_LIMIT_PX = 18  # a crack's tip fades, and is placed no better
 SIGMAS = 2.5
 # Each survey's own bias of a crack's width, from its light, focus and slant.
 BIAS_PX, BIAS_SHARE = 0.07, 0.015
-SAMPLE_STEPS, TILE_STEPS = 8, 10
+SAMPLE_STEPS, TILE_STEPS = 8, 5
 MIN_PAIRS, STRETCH_PAIRS, STRETCH_FACTOR = 3, 12, 1.6
 
 
@@ -67,8 +67,9 @@ def _unlisted(pair: Pair, points: NDArray, width: float) -> tuple[NDArray, NDArr
     shown = there > np.fmax(LONE_DARKNESS, SHOWN_SHARE * here)
     absent = sharp & (there >= 0) & ~shown & (here > CLEAR_DARKNESS)
     if absent.any():
-        tied = ndimage.binary_dilation(pair.tied(points[::TILE_STEPS]), iterations=2)
-        absent &= tied.repeat(TILE_STEPS)[: len(points)]
+        tied = pair.tied(points[::TILE_STEPS])
+        absent &= np.isin(other.photo, other.photo[::TILE_STEPS][tied])
+        absent &= ndimage.binary_dilation(tied, iterations=4).repeat(TILE_STEPS)[: len(points)]
     absent = ndimage.median_filter(absent, MIN_RUN_STEPS, mode="nearest")
     return ndimage.binary_opening(absent, np.ones(MIN_RUN_STEPS)), shown
 

@@ -55,7 +55,9 @@ class Epoch:
         self.pixel = float(np.median(pixels[photo >= 0]))
         even = np.unique(voxel_keys(points - points[0], CUBE_PX * self.pixel), return_index=True)[1]
         self.points, self.photo = points[even], photo[even]
-        self.grey: Callable[[int], NDArray] = lru_cache(6)(lambda n: album.grey(self.views[n].name))
+        self.grey: Callable[[int], NDArray] = lru_cache(6)(
+            lambda n: self.album.grey(self.views[n].name)
+        )
         self.colours: Callable[[int], NDArray] = lru_cache(4)(self._half_size)
 
     def _half_size(self, number: int) -> NDArray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from fissura.camera import View
+from fissura.camera import View, own_order
 from fissura.classes import BACKGROUND, CLASSES, CRACK, IGNORE
 from fissura.cloud import GOOD_VIEWS, Cloud
 from fissura.config import Colorization, Sensitivity
@@ -33,11 +33,6 @@ def _marks(probabilities: Probabilities) -> Marks:
     cracked = probabilities.tiles[..., CRACK].max((1, 2))[probabilities.index]
     near = cv2.dilate(cracked, np.ones((3, 3), np.uint8))
     return Marks(probabilities.index, probabilities.tiles, near)
-
-
-def _own_order(views: list[View], landmark: NDArray) -> list[int]:
-    """An order that neither the photos' names nor the frame decide."""
-    return np.lexsort(np.array([view.local(landmark) for view in views]).T).tolist()
 
 
 def _no_votes(count: int, cast: int) -> Votes:
@@ -129,7 +124,7 @@ def colorize(
 ) -> Cloud:
     """Label the surface's points and the damage points. `read` gives a photo's probabilities."""
     landmark, marked = surface.points[0], _odds_and_marked(sensitivity)[1]
-    order, slab = _own_order(views, landmark), Slab.of(surface.points, part)
+    order, slab = own_order(views, landmark), Slab.of(surface.points, part)
     first = views[order[0]]
     if slab:
         surface = slab.cut(surface)

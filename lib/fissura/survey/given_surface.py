@@ -8,7 +8,7 @@ import pycolmap
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from fissura.camera import View, unit
+from fissura.camera import View, own_order, unit
 from fissura.cubes import group_means, in_neighbourhoods, voxel_groups
 from fissura.errors import InputError
 from fissura.formats.colmap import views_of
@@ -46,7 +46,7 @@ def _cloud_distances(points: NDArray, view: View) -> NDArray:
 
 def _ground_pixel(path: Path, given: GivenSurface, views: list[View]) -> float:
     """The usual size on what the photos show. The file may hold a whole site besides."""
-    views = views[:: len(views) // PROBED_VIEWS + 1]
+    views = [views[n] for n in own_order(views, given.points[0])[:: len(views) // PROBED_VIEWS + 1]]
     if given.triangles is None:
         sample = given.points[:: len(given.points) // PROBED_POINTS + 1]
         views = views[:: len(views) // CLOUD_VIEWS + 1]

@@ -13,10 +13,11 @@ from fissura.cloud import Cloud, Defect, Widths
 from fissura.frame import Frame
 from fissura.polylines import distances_along, points_at, resampled
 from fissura.register import Entry, WidthSample
+from fissura.voxels import own_frame
 
 STRETCH_PX, LEAST_ALIGNMENT = 100, 0.2
 BLOT_PX, BLOT_SLENDERNESS = 30, 6
-MIDDLE_PX = 3
+MIDDLE_PX, EVENED_POINTS = 3, 20_000
 MESH_BRANCHES, STRAY_SHARE = 8, 0.02
 MIN_MEASURED_SHARE = 0.25  # of a crack's samples; fewer do not speak for the whole crack
 
@@ -49,10 +50,17 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
 def _middle(points: NDArray, pixel: float) -> NDArray:
     """A bent defect's centroid may lie in the air, so take its own points nearest to that."""
     local = (points - points[0]) / pixel
-    squares = ((local - local.mean(0)) ** 2).sum(1)
+    even = np.ones(len(local))
+    if len(local) < EVENED_POINTS:  # where one point more or less would move the mean
+        index = KDTree(local)
+        pairs = index.sparse_distance_matrix(index, 3 * MIDDLE_PX, output_type="ndarray")
+        even /= np.bincount(pairs["i"], np.exp(-((pairs["v"] / MIDDLE_PX) ** 2) / 2))
+    # Within its own plane, since all of a hollow lies about as far from its centroid.
+    flat = (local - np.average(local, axis=0, weights=even)) @ own_frame(local)[1][:2].T
+    squares = (flat**2).sum(1)
     near = np.linalg.norm(local - local[squares.argmin()], axis=1) < 5 * MIDDLE_PX
     weights = np.exp((squares.min() - squares[near]) / (2 * MIDDLE_PX**2))
-    return points[0] + pixel * np.average(local[near], axis=0, weights=weights)
+    return points[0] + pixel * np.average(local[near], axis=0, weights=weights * even[near])
 
 
 def _known(value: float) -> float | None:
