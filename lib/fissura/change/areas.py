@@ -21,8 +21,8 @@ from fissura.change.findings import (
 from fissura.change.likeness import likeness
 from fissura.change.pair import Pair
 from fissura.formats.finished import Listed
+from fissura.outlines import enclosed
 from fissura.polylines import runs
-from fissura.survey.anchors import enclosed
 
 SAME_SHARE = 0.3  # of the smaller outline, that lies in the other
 SLACK_PX, OFF_FACE_PX = 3, 40

@@ -1,6 +1,5 @@
 """A defect's shape in a photo, and whether two such shapes are one defect."""
 
-from functools import reduce
 
 import numpy as np
 import shapely
@@ -10,6 +9,7 @@ from fissura.camera import View
 from fissura.classes import CLASSES, CRACK
 from fissura.decision import Anchor
 from fissura.formats.review import DIGEST_DIGITS
+from fissura.outlines import enclosed, solid
 from fissura.polylines import runs
 from fissura.register import Entry
 
@@ -33,17 +33,6 @@ def shape_in(entry: Entry, view: View) -> tuple[shapely.Geometry, float]:
         ]
         return shapely.MultiLineString([piece for piece in pieces if len(piece) > 1]), share
     return solid(shapely.clip_by_rect(enclosed(lines), 0, 0, *view.lens.size)), share
-
-
-def enclosed(rings: list[NDArray]) -> shapely.Geometry:
-    """A ring in a ring is a hole."""
-    drawn = (finite for ring in rings if len(finite := ring[np.isfinite(ring).all(1)]) > 3)
-    solids = map(solid, map(shapely.Polygon, drawn))
-    return reduce(shapely.symmetric_difference, solids, shapely.Polygon())
-
-
-def solid(shape: shapely.Geometry) -> shapely.Geometry:
-    return shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
 def simplified(shape: shapely.Geometry, tolerance: float, most: int) -> shapely.Geometry:

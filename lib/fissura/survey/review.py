@@ -12,8 +12,9 @@ import shapely
 from fissura.camera import View, unit
 from fissura.classes import CLASSES, CRACK, SPALLING
 from fissura.decision import RECLASSIFIED, REJECTED, Anchor, Decision, Unapplied
+from fissura.outlines import solid
 from fissura.register import Entry
-from fissura.survey.anchors import agreement, shape_in, solid
+from fissura.survey.anchors import agreement, shape_in
 from fissura.survey.remeasuring import Remeasurer
 
 log = logging.getLogger(__name__)
