@@ -50,7 +50,7 @@ def read_rows(path: Path, columns: Sequence[str]) -> list[tuple[int, list[str]]]
         for delimiter in ",;\t|":
             reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             for row in reader:
-                header = [cell.strip("# \t").lower() for cell in row]
+                header = ["_".join(cell.strip("# \t").lower().split()) for cell in row]
                 if set(columns) <= set(header):
                     return _cells(path, header, columns, [(reader.line_num, r) for r in reader])
     raise InputError(

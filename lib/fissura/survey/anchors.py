@@ -1,6 +1,5 @@
 """A defect's shape in a photo, and whether two such shapes are one defect."""
 
-
 import numpy as np
 import shapely
 from numpy.typing import NDArray

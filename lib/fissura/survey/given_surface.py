@@ -29,7 +29,7 @@ MAX_SIDE_RINGS = 5  # of a triangle, beside those near the cameras; stray points
 MESH_SPACING_PX = 12  # of the points that label a mesh with large triangles
 MAX_MESH_SAMPLES = 5_000_000
 PROBED_VIEWS, PROBED_POINTS, GRID_CELLS = 24, 200_000, 12
-CLOUD_VIEWS = 9
+MAX_PROJECTIONS = 1_500_000
 MAX_GAP_PX = 15
 NEIGHBOURHOOD_PX = 200
 
@@ -49,7 +49,7 @@ def _ground_pixel(path: Path, given: GivenSurface, views: list[View]) -> float:
     views = [views[n] for n in own_order(views, given.points[0])[:: len(views) // PROBED_VIEWS + 1]]
     if given.triangles is None:
         sample = given.points[:: len(given.points) // PROBED_POINTS + 1]
-        views = views[:: len(views) // CLOUD_VIEWS + 1]
+        views = views[:: len(views) * len(sample) // MAX_PROJECTIONS + 1]
         distances = [_cloud_distances(sample, view) for view in views]
     else:
         caster = Caster(Mesh(given.points, given.triangles))

@@ -11,7 +11,6 @@ from fissura.camera import View
 from fissura.classes import DEFECT_CLASSES
 from fissura.cloud import Cloud, Defect, Widths
 from fissura.frame import Frame
-from fissura.outlines import enclosed
 from fissura.polylines import distances_along, points_at, resampled
 from fissura.register import Entry, WidthSample
 from fissura.voxels import own_frame
@@ -48,21 +47,20 @@ def _best_photo(cloud: Cloud, defect: Defect, views: list[View]) -> tuple[str, l
     )
 
 
-def _middle(points: NDArray, pixel: float, rings: list[NDArray]) -> NDArray:
+def _middle(points: NDArray, pixel: float) -> NDArray:
     """A bent defect's centroid may lie in the air, so take its own points nearest to that."""
-    origin, axes = own_frame(points)
-    local, even = (points - origin) / pixel @ axes.T, np.ones(len(points))
+    local = (points - points[0]) / pixel
+    even = np.ones(len(local))
     if len(local) < EVENED_POINTS:  # where one point more or less would move the mean
         index = KDTree(local)
         pairs = index.sparse_distance_matrix(index, 3 * MIDDLE_PX, output_type="ndarray")
         even /= np.bincount(pairs["i"], np.exp(-((pairs["v"] / MIDDLE_PX) ** 2) / 2))
-    shape = enclosed([(ring - origin) / pixel @ axes[:2].T for ring in rings])
     # Within its own plane, since all of a hollow lies about as far from its centroid.
-    centroid = shape.centroid.coords[0] if shape.area else np.average(local[:, :2], 0, even)
-    squares = ((local[:, :2] - centroid) ** 2).sum(1)
+    flat = (local - np.average(local, axis=0, weights=even)) @ own_frame(local)[1][:2].T
+    squares = (flat**2).sum(1)
     near = np.linalg.norm(local - local[squares.argmin()], axis=1) < 5 * MIDDLE_PX
-    weights = even[near] * np.exp((squares.min() - squares[near]) / (2 * MIDDLE_PX**2))
-    return origin + pixel * np.average(local[near], axis=0, weights=weights) @ axes
+    weights = np.exp((squares.min() - squares[near]) / (2 * MIDDLE_PX**2))
+    return points[0] + pixel * np.average(local[near], axis=0, weights=weights * even[near])
 
 
 def _known(value: float) -> float | None:
@@ -168,13 +166,12 @@ def build_register(
     entries = []
     for index, number in ids.items():
         defect = defects[index]
-        rings = defect.polylines if index < len(areas) else []
         photo, normals = _best_photo(cloud, defect, views)
         entry = Entry(
             number,
             defect.kind,
             _confidence(cloud, defect),
-            frame.transform(_middle(cloud.points[defect.members], defect.pixel, rings)),
+            frame.transform(_middle(cloud.points[defect.members], defect.pixel)),
             [frame.transform(line) for line in defect.polylines],
             int(np.median(cloud.views[defect.members])),
             photo,
