@@ -1,7 +1,6 @@
 # The Snakefile points the variables at the files beside this one, as Snakemake copies this file.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -104,7 +104,7 @@ def _check(*command, cwd=None, **variables):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_new_environment_runs_a_survey_and_a_scan(tmp_path, small, source):
     _check(sys.executable, "-m", "venv", tmp_path / "env")
-    tools, package = tmp_path / "env/bin", f"fissura[exports] @ git+{ROOT.as_uri()}"
+    tools, package = tmp_path / "env/bin", f"fissura[exports] @ git+file://localhost{ROOT}"
     if source == "wheel":
         _check(tools / "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
         (wheel,) = tmp_path.glob("*.whl")
