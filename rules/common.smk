@@ -20,7 +20,6 @@ from fissura.formats.cameras.finding import camera_files
 from fissura.formats.conditions import table_path
 from fissura.formats.folders import files_in
 from fissura.model_config import DEFAULT_MODEL, NNUNET_ENVIRONMENT
-from fissura.scan_config import METHODS
 from fissura.section import NAME_PATTERN
 from fissura.segmentation import DEFAULT_WEIGHTS
 from fissura.workflow import ROOT
@@ -54,20 +53,6 @@ wildcard_constraints:
     name=NAME_PATTERN,
     model=NAME_PATTERN,
     part=r"\d+",
-
-
-onstart:
-    for name in SURVEYS:
-        if not truth_of(name):
-            Path(RESULTS.format(name=name), "evaluation.csv").unlink(missing_ok=True)
-        if not SURVEYS[name].previous:
-            Path(RESULTS.format(name=name), "changes.csv").unlink(missing_ok=True)
-    for name, scan in SETTINGS.scans.items():
-        if not (scan.truth or scan.example):
-            Path("results/scans", name, "evaluation.csv").unlink(missing_ok=True)
-        for method in set(METHODS) - set(scan.methods):
-            for path in (*rules.measure_cracks.output, *rules.export_cracks.output):
-                Path(path.format(name=name, method=method)).unlink(missing_ok=True)
 
 
 onerror:

@@ -10,7 +10,7 @@ rule draw_maps:
     log:
         f"{LOGS}/draw_maps.log",
     group:
-        group_of("report")
+        group_of("exports")
     conda:
         ENVIRONMENT
     threads: 4
@@ -34,7 +34,7 @@ rule write_pdf:
     log:
         f"{LOGS}/write_pdf.log",
     group:
-        group_of("report")
+        group_of("exports")
     conda:
         ENVIRONMENT
     threads: 4
@@ -56,7 +56,7 @@ rule write_workbook:
     log:
         f"{LOGS}/write_workbook.log",
     group:
-        group_of("report")
+        group_of("exports")
     conda:
         ENVIRONMENT
     threads: 1
@@ -78,7 +78,7 @@ rule write_ifc:
     log:
         f"{LOGS}/write_ifc.log",
     group:
-        group_of("report")
+        group_of("exports")
     conda:
         ENVIRONMENT
     threads: 1
@@ -100,7 +100,7 @@ rule write_geopackage:
     log:
         f"{LOGS}/write_geopackage.log",
     group:
-        group_of("report")
+        group_of("exports")
     conda:
         ENVIRONMENT
     threads: 1

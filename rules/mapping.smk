@@ -12,7 +12,7 @@ rule colorize_part:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(1800, pixel=10, point=120),
+        mem_mb=memory(1800, pixel=10, point=120, vertex=60),
         runtime=minutes(0.5, 0.03, 5),
     params:
         settings=setting("colorization"),
@@ -38,15 +38,16 @@ rule colorize_points:
         f"{LOGS}/colorize_points.log",
     conda:
         ENVIRONMENT
-    threads: MANY_THREADS
+    threads: lambda wildcards: MANY_THREADS if parts(wildcards) == 1 else 2
     resources:
         mem_mb=memory(1800, pixel=10, point=120),
-        runtime=minutes(0.5, 0.03, 5),
+        runtime=unless_spread(minutes(0.5, 0.03, 5), 20),
     params:
         settings=setting("colorization"),
         region=setting("region"),
         files=fingerprint("region"),
         sensitivity=setting("sensitivity"),
+        parts_code=code("colorize_part"),
         code=code("colorize_points"),
     script:
         "../scripts/colorize_points.py"

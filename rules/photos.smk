@@ -35,7 +35,7 @@ rule check_survey:
         ENVIRONMENT
     threads: lambda wildcards: MANY_THREADS if light_threads(wildcards) > 1 else 1
     resources:
-        mem_mb=memory(600, point=80),
+        mem_mb=memory(600, vertex=80),
         runtime=minutes(0.05, million_points=3),
     params:
         settings=lambda wildcards: SURVEYS[wildcards.name].model_dump(

@@ -86,9 +86,10 @@ rule reconstruct_cameras:
     threads: MANY_THREADS
     resources:
         mem_mb=memory(1200, photo=4, pixel=8),
-        runtime=minutes(15, 0.05),
+        runtime=minutes(30, 0.05),
     params:
         settings=setting("reconstruction"),
+        parts_code=[code(rule) for rule in ("find_features", "choose_pairs", "match_features")],
         code=code("reconstruct_cameras"),
     script:
         "../scripts/reconstruct_cameras.py"

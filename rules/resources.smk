@@ -13,13 +13,14 @@ def estimate(base):
     return lambda wildcards, attempt: attempt * base
 
 
-def memory(base, photo=0, pixel=0, point=0):
-    """In MB: so much for each photo, and so many bytes for each point and for each pixel of the
-    photo that each thread holds."""
+def memory(base, photo=0, pixel=0, point=0, vertex=0):
+    """In MB: so much for each photo, and so many bytes for each labelled point, for each point
+    of the surface, and for each pixel of the photo that each thread holds."""
 
     def of_survey(wildcards, threads, attempt):
         load = load_of(wildcards.name)
-        own = photo * load.photos + pixel * load.megapixels * threads + point * load.points
+        own = photo * load.photos + pixel * load.megapixels * threads + vertex * load.points
+        own += point * load.labelled / (load.parts if "part" in wildcards.keys() else 1)
         return round(attempt * (base + own))
 
     return of_survey
@@ -30,7 +31,9 @@ def minutes(photo=0, megapixel=0, million_points=0):
 
     def of_survey(wildcards, threads, attempt):
         load = load_of(wildcards.name)
-        seconds = load.photos * (photo + megapixel * load.megapixels) + million_points * load.points
+        seconds = (
+            load.photos * (photo + megapixel * load.megapixels) + million_points * load.labelled
+        )
         seconds /= load.parts if "part" in wildcards.keys() else 1
         return round(attempt * (5 + seconds / 60 / threads**0.5))
 
@@ -53,6 +56,15 @@ def each_part(pattern, least=2):
     def of_survey(wildcards):
         count = parts(wildcards)
         return expand(pattern, name=wildcards.name, part=range(count if count >= least else 0))
+
+    return of_survey
+
+
+def unless_spread(whole, gathering):
+    """What a job asks for if it does the work itself, or else if it only gathers the parts."""
+
+    def of_survey(wildcards, threads, attempt):
+        return whole(wildcards, threads, attempt) if parts(wildcards) == 1 else attempt * gathering
 
     return of_survey
 

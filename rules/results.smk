@@ -145,8 +145,6 @@ rule write_report:
         inspection=f"{WORK}/inspection.pkl",
     log:
         f"{LOGS}/write_report.log",
-    group:
-        group_of("report")
     conda:
         ENVIRONMENT
     threads: 4

@@ -41,10 +41,10 @@ rule segment_photos:
         name=surveys_with("given_labels", False),
     conda:
         ENVIRONMENT
-    threads: 8
+    threads: lambda wildcards: 8 if parts(wildcards) == 1 else 1
     resources:
-        mem_mb=memory(1200, pixel=40),
-        runtime=minutes(megapixel=1.5),
+        mem_mb=unless_spread(memory(1200, pixel=40), 2000),
+        runtime=unless_spread(minutes(megapixel=1.5), 20),
         gpu=lambda wildcards: GPU * (parts(wildcards) == 1),
     params:
         model=lambda wildcards: model_settings(SURVEYS[wildcards.name].model),

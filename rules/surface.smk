@@ -36,7 +36,7 @@ rule fuse_surface:
         ENVIRONMENT
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(1200, photo=1, point=450),
+        mem_mb=memory(1200, photo=1, vertex=450),
         runtime=minutes(1),
     params:
         # The depths are deleted after use, so what they were made from is recorded here.
@@ -63,7 +63,7 @@ rule import_surface:
         ENVIRONMENT
     threads: 4
     resources:
-        mem_mb=memory(1800, point=100),
+        mem_mb=memory(1800, vertex=100),
         runtime=minutes(million_points=15),
     params:
         unit=told_unit,

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fissura.config import Survey
 from fissura.formats.colmap import read_views
 from fissura.formats.finished import Record, described_model, digest_of, write_record
 from fissura.formats.probabilities import read_sought
@@ -8,14 +9,14 @@ from fissura.formats.store import load, save
 from fissura.report.inspection import Inspection
 from fissura.report.survey import write_report
 from fissura.workflow.job import job
-from fissura.workflow.results import remove_exports
+from fissura.workflow.results import tidy_survey
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 inputs, outputs, params = snakemake.input, snakemake.output, snakemake.params
 with job(snakemake):
-    remove_exports(Path(outputs.report).parent)
+    tidy_survey(Path(outputs.report).parent, Survey(**params.settings))
     model = described_model(params.settings["model"], inputs.weights and Path(inputs.weights))
     sought, album = read_sought(Path(inputs.probabilities)), load(inputs.album)
     review = params.settings["review"] and digest_of(Path(params.settings["review"]))

@@ -7,6 +7,7 @@ from fissura.formats.store import load
 from fissura.report.scan import Finding, write_scan_report
 from fissura.scan_config import Scan
 from fissura.workflow.job import job
+from fissura.workflow.results import tidy_scan
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -26,3 +27,4 @@ with job(snakemake):
     grey, truth = Layers([inputs.grey]), Layers([inputs.truth]) if inputs.truth else None
     header = load(inputs.header)
     write_scan_report(Path(outputs.report), wildcards.name, scan, header, grey, truth, findings)
+    tidy_scan(Path(outputs.report).parent, scan)

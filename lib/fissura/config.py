@@ -167,6 +167,10 @@ class Survey(Section):
     outline: Outline = Outline()
 
     @property
+    def has_truth(self) -> bool:
+        return bool(self.truth or (self.example and self.scale))
+
+    @property
     def condition_tables(self) -> list[str]:
         return [self.condition, *(e.condition for e in self.elements.values() if e.condition)]
 
@@ -278,7 +282,7 @@ class Config(Section):
 
     @property
     def surveys_with_truth(self) -> list[str]:
-        return [name for name, s in self.surveys.items() if s.truth or (s.example and s.scale)]
+        return [name for name, s in self.surveys.items() if s.has_truth]
 
 
 def parse(given: Mapping[str, Any], origin: str = "the configuration") -> Config:

@@ -10,6 +10,7 @@ from fissura.cloud import Cloud
 from fissura.config import Colorization
 from fissura.probabilities import Probabilities
 from fissura.survey.colorize import colorize
+from fissura.survey.given_surface import mesh_surface
 from walls import LENS, camera, rectangles, surface_of
 
 WALL = (-3, 3, -3, 3, 0)
@@ -112,3 +113,14 @@ def test_slabs_give_the_labels_of_the_whole():
         np.testing.assert_array_equal(
             getattr(whole, column)[rows[0]], getattr(merged, column)[rows[1]]
         )
+
+
+def test_a_slab_keeps_the_photos_of_its_large_triangles():
+    detail = [(9 + n / 2000, 9 + (n + 1) / 2000, 0, 0.001, -0.01) for n in range(2000)]
+    surface, view = mesh_surface(rectangles((-10, 10, -0.5, 0.5, 0), *detail), 0.01), camera("a")
+    marks = Probabilities.uniform(LENS.size, SPALLING)
+    whole, *slabs = (
+        len(colorize(surface, [view], lambda _: marks, Colorization(), part=part).good_views)
+        for part in ((0, 1), (0, 2), (1, 2))
+    )
+    assert sum(slabs) == whole > 1000

@@ -109,8 +109,11 @@ def mesh_surface(mesh: Mesh, pixel: float) -> Surface:
         o3d.utility.Vector3iVector(mesh.triangles.astype(np.int32)),
     ).compute_vertex_normals()
     points, normals = mesh.vertices, np.array(shape.vertex_normals, np.float32)
-    wanted = min(int(shape.get_surface_area() / (MESH_SPACING_PX * pixel) ** 2), MAX_MESH_SAMPLES)
-    if wanted > len(points):
+    a, b, c = mesh.vertices[mesh.triangles.T]
+    cells = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2 / (MESH_SPACING_PX * pixel) ** 2
+    if wanted := min(int(cells[cells > 1].sum()), MAX_MESH_SAMPLES):
+        shape.triangles = o3d.utility.Vector3iVector(mesh.triangles[cells > 1].astype(np.int32))
+        shape.compute_triangle_normals()
         o3d.utility.random.seed(0)
         extra = shape.sample_points_uniformly(wanted, use_triangle_normal=True)
         points = np.r_[points, np.asarray(extra.points) + points[0]]

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from fissura.camera import View
 from fissura.parallel import WHOLE, Part
 from fissura.surface import Mesh, Surface
-from fissura.voxels import own_frame
+from fissura.voxels import own_frame, voxel_keys
 
-PROBES = 5000
-GAP_SHARE = 0.03  # of the probes' extent; no point lies much farther from one
+PROBES, CUBES = 1_000_000, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +53,10 @@ class Slab:
 
 
 def may_show(views: list[View], points: NDArray) -> list[bool]:
+    """By one point from each coarse cube, so that a sparse part counts as a dense one does."""
     if not len(points):
         return [False] * len(views)
-    probes = points[np.random.default_rng(0).integers(len(points), size=PROBES)]
-    gap = GAP_SHARE * float(np.ptp(probes, axis=0).max())
-    return [bool(view.may_show(probes, gap).any()) for view in views]
+    some = points[:: len(points) // PROBES + 1]
+    cube = max(float(np.ptp(some, axis=0).max()) / CUBES, 1e-12)
+    probes = some[np.unique(voxel_keys(some - some[0], cube), return_index=True)[1]]
+    return [bool(view.may_show(probes, 2 * cube).any()) for view in views]

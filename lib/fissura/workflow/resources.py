@@ -10,7 +10,7 @@ from fissura.formats.folders import find_photos
 
 EXAMPLE_PHOTOS, USUAL_MEGAPIXELS = 16, 50
 # Millions of points: what stereo gives for a photo and at the most, and what damage adds for a MP.
-STEREO_POINTS, MOST_STEREO_POINTS, DAMAGE_POINTS = 0.15, 7, 0.005
+STEREO_POINTS, MOST_STEREO_POINTS, DAMAGE_POINTS = 0.15, 7, 0.002
 BYTES_PER_POINT = 12  # the least that a file other than LAZ takes
 
 
@@ -45,8 +45,12 @@ def _points(surface: Path) -> float:
 class Load:
     photos: int
     megapixels: float  # of the largest
-    points: float  # millions
+    points: float  # of the surface, in millions
     parts: int  # the jobs that each heavy stage is spread over
+
+    @property
+    def labelled(self) -> float:
+        return self.points + DAMAGE_POINTS * self.photos * self.megapixels
 
     @classmethod
     def of(cls, survey: Survey) -> "Load":
@@ -64,6 +68,6 @@ class Load:
         return cls(
             count,
             size,
-            own + DAMAGE_POINTS * count * size,
+            own,
             math.ceil(count / survey.photos_per_job),
         )

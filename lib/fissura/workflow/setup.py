@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import platform
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +28,13 @@ def hold_project() -> IO[str] | None:
         file = Path(".snakemake/fissura.lock").open("a+")  # noqa: SIM115
         with suppress(BlockingIOError):
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(".snakemake/locks", ignore_errors=True)
+            file.seek(0)
+            # A cluster's file system may keep each machine's locks from the others.
+            if file.read() == platform.node() or not any(Path(".snakemake/locks").glob("*")):
+                shutil.rmtree(".snakemake/locks", ignore_errors=True)
+                file.truncate(0)
+                file.write(platform.node())
+                file.flush()
         fcntl.flock(file, fcntl.LOCK_SH)
         return file
     return None
