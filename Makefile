@@ -8,7 +8,9 @@ setup: .venv/installed
 
 .venv/installed: $(wildcard envs/*.txt) pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r envs/development.txt
+	$(BIN)/pip install --quiet --no-compile -r envs/development.txt
+	@# On all cores, unlike pip, and without the packages' own tests. A few files are not for Python 3.11.
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib 2>/dev/null || true
 	$(BIN)/pip install --quiet --no-deps --editable .
 	@$(BIN)/python -c "import open3d" || { \
 		echo "Open3D needs system libraries. On Debian or Ubuntu: apt-get install libgl1 libx11-6 libgomp1 libudev1"; \

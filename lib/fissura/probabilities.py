@@ -51,7 +51,7 @@ class Probabilities:
 
     @classmethod
     def uniform(cls, size: tuple[int, int], code: int) -> "Probabilities":
-        """Certain of one class, in all of a photo of this width and height."""
+        """Certain of one class, in all of a photo of this width and height. Only for voting."""
         one = cls.from_labels(np.full((TILE, TILE), code, np.uint8))
         index = np.full([-(-side // TILE) for side in size[::-1]], one.index[0, 0])
         return cls(size[::-1], index, one.tiles)

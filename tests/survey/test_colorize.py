@@ -118,7 +118,7 @@ def test_slabs_give_the_labels_of_the_whole():
 def test_a_slab_keeps_the_photos_of_its_large_triangles():
     detail = [(9 + n / 2000, 9 + (n + 1) / 2000, 0, 0.001, -0.01) for n in range(2000)]
     surface, view = mesh_surface(rectangles((-10, 10, -0.5, 0.5, 0), *detail), 0.01), camera("a")
-    marks = Probabilities.uniform(LENS.size, SPALLING)
+    marks = Probabilities.from_labels(np.full(LENS.size[::-1], SPALLING, np.uint8))
     whole, *slabs = (
         len(colorize(surface, [view], lambda _: marks, Colorization(), part=part).good_views)
         for part in ((0, 1), (0, 2), (1, 2))
