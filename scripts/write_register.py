@@ -4,16 +4,7 @@ from typing import TYPE_CHECKING
 from fissura.config import Survey
 from fissura.decision import Unapplied
 from fissura.formats.colmap import read_views
-from fissura.formats.register import (
-    DEFECT_COLUMNS,
-    QUANTITY_COLUMNS,
-    WIDTH_COLUMNS,
-    defect_row,
-    quantity_rows,
-    width_rows,
-    write_lines,
-    write_rows,
-)
+from fissura.formats.register import write_register
 from fissura.formats.store import load, save
 from fissura.survey.condition import Grading, graded
 from fissura.survey.quantities import quantities
@@ -45,8 +36,4 @@ with job(snakemake):
     save(outputs.review, (grading, unapplied))
     save(outputs.drawn, drawn)
     totals = quantities(entries, grading.conditions, list(settings.elements))
-    write_rows(Path(outputs.defects), DEFECT_COLUMNS, map(defect_row, entries))
-    write_rows(Path(outputs.widths), WIDTH_COLUMNS, width_rows(entries))
-    write_rows(Path(outputs.quantities), QUANTITY_COLUMNS, quantity_rows(totals))
-    for path in map(Path, outputs.lines):
-        write_lines(path, entries, path.stem)
+    write_register(Path(outputs.defects).parent, entries, totals)

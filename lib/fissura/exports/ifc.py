@@ -15,9 +15,9 @@ from fissura import __version__
 from fissura.camera import unit
 from fissura.formats.register import DECIMALS, defect_row
 from fissura.register import Entry
+from fissura.report.cells import named
 from fissura.report.drawing import COLOURS, GREY
 from fissura.report.inspection import Inspection
-from fissura.report.summary import named
 
 PROPERTY_SET = "Fissura_Defect"
 # By a column's ending: the type of its property, and the factor to the model's units.

@@ -16,7 +16,7 @@ from fissura.register import Entry
 from fissura.report.closeups import widest_place
 from fissura.report.drawing import Label, Pen, jpeg_of, stretches
 from fissura.report.inspection import Inspection
-from fissura.report.summary import width_text
+from fissura.report.sheets import width_text
 from fissura.survey.faces import Face, Faces
 from fissura.survey.sketch import Sketch
 

@@ -21,8 +21,10 @@ from fissura.formats.register import (
     row_of,
     width_rows,
 )
+from fissura.report.cells import named
 from fissura.report.inspection import Inspection
-from fissura.report.summary import named, notes, quality
+from fissura.report.quality import quality
+from fissura.report.summary import notes
 from fissura.survey.quantities import quantities
 
 UNITS = {"m": "m", "mm": "mm", "m2": "m²", "m3": "m³", "deg": "°"}

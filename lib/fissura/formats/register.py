@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from fissura.classes import DEFECT_CLASSES
 from fissura.decision import REJECTED
 from fissura.formats.polylines import write_polylines
 from fissura.formats.tables import as_path_cell, as_text_cell, write_table
@@ -78,7 +79,10 @@ def write_rows(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     write_table(path, columns, ([cell(name, row[name]) for name in columns] for row in rows))
 
 
-def write_lines(path: Path, entries: list[Entry], group: str) -> None:
-    """`group` is a class, or 'rejected'."""
-    own = (e for e in entries if (e.kind if e.counts else REJECTED) == group)
-    write_polylines(path, {str(entry.id): entry.polylines for entry in own})
+def write_register(folder: Path, entries: list[Entry], quantities: Iterable[Any]) -> None:
+    write_rows(folder / "defects.csv", DEFECT_COLUMNS, map(defect_row, entries))
+    write_rows(folder / "widths.csv", WIDTH_COLUMNS, width_rows(entries))
+    write_rows(folder / "quantities.csv", QUANTITY_COLUMNS, quantity_rows(quantities))
+    for group in (*DEFECT_CLASSES, REJECTED):
+        own = (e for e in entries if (e.kind if e.counts else REJECTED) == group)
+        write_polylines(folder / f"{group}.obj", {str(entry.id): entry.polylines for entry in own})

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from fissura.change.findings import STATUSES, UNCHANGED, Change
 from fissura.frame import MAX_SCALE_ERROR
+from fissura.report.cells import BAD, DOUBTFUL, GOOD, Card, Cell, Grid, kind_cell, named
 from fissura.report.drawing import GREY
 from fissura.report.inspection import History, Inspection
-from fissura.report.summary import BAD, DOUBTFUL, GOOD, Card, Cell, Grid, kind_cell, named
 
 COLOURS = dict(zip(STATUSES, (BAD, DOUBTFUL, "#17518f", GREY, GOOD), strict=True))
 MEASURES = {"length": ("m", 3), "width": ("mm", 2), "area": ("m2", 4)}

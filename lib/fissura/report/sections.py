@@ -3,6 +3,7 @@
 from typing import Any
 
 from fissura.register import Entry
+from fissura.report.cells import graded_cell, kind_cell
 from fissura.report.change_summary import (
     alignment_text,
     caption,
@@ -11,25 +12,9 @@ from fissura.report.change_summary import (
     change_notes,
 )
 from fissura.report.inspection import Inspection
-from fissura.report.summary import (
-    class_cards,
-    coverage_grid,
-    graded_cell,
-    headline,
-    kind_cell,
-    limit_grid,
-    measures,
-    notes,
-    quality,
-    quantity_grid,
-    register_grid,
-    residual_grid,
-    review_text,
-    setting_grid,
-    trust_cards,
-    unapplied_grid,
-    worst,
-)
+from fissura.report.quality import coverage_grid, limit_grid, quality, residual_grid, setting_grid
+from fissura.report.sheets import headline, measures, register_grid, review_text, unapplied_grid
+from fissura.report.summary import class_cards, notes, quantity_grid, trust_cards, worst
 
 WORST = 4
 

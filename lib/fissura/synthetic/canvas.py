@@ -11,7 +11,6 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 Shape = tuple[int, ...]
-Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
