@@ -7,8 +7,8 @@ from pathlib import Path
 from fissura.config import Survey
 from fissura.scan_config import METHODS, Scan
 
-METHOD_FILES = ("cracks.csv", "apertures.csv", "specimen.csv", "cracks.ply", "ids.tif")
-METHOD_FILES += ("mask.tif", "mask.vti", "aperture.tif", "aperture.vti")
+METHOD_FILES = ["cracks.csv", "apertures.csv", "specimen.csv", "cracks.ply", "ids.tif"]
+METHOD_FILES += ["mask.tif", "mask.vti", "aperture.tif", "aperture.vti"]
 EXPORTS = ("report.pdf", "defects.xlsx", "defects.dxf", "defects.ifc", "defects.gpkg")
 
 
