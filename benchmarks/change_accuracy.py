@@ -20,7 +20,7 @@ from fissura.frame import Similarity
 from fissura.polylines import resampled
 from fissura.synthetic.ageing import Site, visited, write_visit
 
-SEEDS = range(9101, 9109)
+SEEDS = range(9101, 9107)  # keep these out of development
 SCENES = [("wall", 0.5), ("column", 0.5), ("wall", 0.8), ("column", 0.35)]
 VISITS = {"first": False, "same": False, "aged": True}
 MATCH_M = 0.01

@@ -1,6 +1,5 @@
 """What a survey's report says of each defect."""
 
-
 from fissura.register import Entry
 from fissura.report.cells import (
     Grid,
