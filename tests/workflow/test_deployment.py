@@ -41,7 +41,7 @@ def test_it_runs_as_a_module(tmp_path, small):
         snakemake(tmp_path, "fissura_exports", "-n")
     )
     assert planned_rules(snakemake(tmp_path, "fissura_labels")) >= {"fissura_import_labels"}
-    assert len(list(tmp_path.glob("results/surveys/a/labels/*"))) == 16
+    assert len(list(tmp_path.glob("results/surveys/a/labels/*.png"))) == 16
 
 
 def test_memory_and_time_follow_the_input_and_a_gpu_is_asked_for_only_if_set(tmp_path, small):

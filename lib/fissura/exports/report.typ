@@ -132,7 +132,7 @@
   let (width, height) = map.size.map(mm => mm * 1mm)
   set page(flipped: width > 178.01mm, margin: (x: 16mm, top: 12mm, bottom: 16mm))
   heading(level: 1)[Map #map.name #h(3mm) #text(9pt, weight: "regular", map.title)]
-  block(height: 1fr, width: 100%, align(center + horizon, box(stroke: rule, image(map.file, width: width, height: height))))
+  block(height: 1fr, width: 100%, align(center + horizon, image(map.file, width: width, height: height)))
   grid(columns: (1fr, auto), column-gutter: 6mm, align: bottom, legend(map.legend), if map.scale == none { remark[Not to a known scale] } else {
     let (length, words) = map.bar
     stack(spacing: 1.5mm, [*1:#map.scale* #remark[if printed at 100%]], stack(
