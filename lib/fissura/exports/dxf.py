@@ -80,10 +80,12 @@ def write_dxf(path: Path, entries: list[Entry], sheets: list[CrackMap], unit: st
                 entry.polylines[number][run], dxfattribs={"layer": _layer("3D", pen)}
             )
             made.set_xdata(APPLICATION, [(1071, entry.id)])
+        # Not at its middle, which a spall, its bar and their union share.
+        place = entry.polylines[0][len(entry.polylines[0]) // (2 if entry.parts else 4)]
         layer_name = "3D_TEXT" if entry.counts else _layer("3D", REJECTED_PEN)
         space.add_text(
             str(entry.id), height=30 * entry.pixel, dxfattribs={"layer": layer_name}
-        ).set_placement(entry.position)
+        ).set_placement(place)
 
     places = np.concatenate(
         [
