@@ -19,7 +19,6 @@ from fissura.formats.store import load
 from fissura.frame import Similarity
 from fissura.survey import profiles
 from fissura.synthetic.field_work import write_field_work
-from fissura.synthetic.shapes import TURNS
 from fissura.synthetic.structures import structure
 from measures import PAPER_RECIPE, greatest_change, judged, real_profiles, survey_of, write_moved
 
@@ -33,12 +32,13 @@ CHOICES = {
     "FLANK_BLURS": (2.8, 3.8, 5.6),
 }
 BLURS = list(product((0.7, 0.75, 0.85), (0.03, 0.15, 0.4)))
+SHAPES = ("corner", "column", "soffit", "niche")
 
 
 def structures(folder: Path, seeds: list[int]) -> None:
     figures: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for number, seed in enumerate(seeds):
-        name, pixel_mm = list(TURNS)[number % len(TURNS)], PIXELS_MM[number % len(PIXELS_MM)]
+        name, pixel_mm = SHAPES[number % len(SHAPES)], PIXELS_MM[number % len(PIXELS_MM)]
         made, inputs = structure(seed, name, pixel_mm), folder / str(seed)
         write_field_work(made, seed, inputs)
         surveys = {"default": survey_of(inputs), "paper": survey_of(inputs) | PAPER_RECIPE}
